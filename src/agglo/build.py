@@ -1,0 +1,107 @@
+"""`cluster` and `linkage`: prepare the input, run an engine, return the tree."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from agglo.core.errors import InputError, whole_number
+from agglo.core.job import Job
+from agglo.core.records import Array, Metric
+from agglo.engines.run import build_merges
+from agglo.prepare import arrays
+from agglo.prepare.distances import looks_like_distances
+from agglo.prepare.inputs import Prepared, prepare_data, prepare_distances
+from agglo.prepare.options import checked_options
+from agglo.rules import linkages
+from agglo.tree.tree import Tree
+
+
+def cluster(
+    data: Any = None,
+    *,
+    distances: Any = None,
+    linkage: str | None = None,
+    metric: Metric | None = None,
+    scale: str | None = None,
+    columns: Sequence[Hashable] | None = None,
+    ignore: Sequence[Hashable] | None = None,
+    weights: Any = None,
+    beta: float | None = None,
+    p: float | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Tree:
+    """Build the exact hierarchical tree of the rows of `data`, or of given `distances`.
+
+    Args:
+        data: An array, a DataFrame or a sparse matrix, with a row for each item.
+        distances: A square or condensed matrix instead; it may be a read-only memory map.
+        linkage: single, complete, average, weighted, ward, centroid, median, group-average or
+            flexible. By default Ward under Euclidean distance, and otherwise average.
+        metric: One of SciPy's metric names, "haversine", or a function of two rows. By default
+            Euclidean, or cosine for sparse rows.
+        scale: standard, robust, range, unit or none. By default none, but a table's columns are
+            standardized unless a metric is named.
+        columns: The columns of a table to use.
+        ignore: The columns of a table to leave out.
+        weights: A positive number for each row, or the name of a table's column. A whole number
+            acts as that many copies of the row.
+        beta: Flexible linkage's parameter, -0.25 by default.
+        p: Minkowski's power, 2 by default.
+        threads: By default, as many as the cores that the process may use.
+        progress: Whether long work shows a bar. By default it does on a terminal.
+
+    Raises:
+        InputError: With the place, the cause and the way out.
+
+    >>> cluster([0, 1, 3, 6], linkage="complete").heights
+    array([1., 3., 6.])
+    """
+    options = checked_options(linkage, metric, scale, p, beta)
+    if (data is None) == (distances is None):
+        raise InputError("Give either the data or distances=, and not both.")
+    if distances is None:
+        return build(prepare_data(data, options, weights, columns, ignore), threads, progress)
+    for name, value in {
+        "metric": metric,
+        "scale": scale,
+        "columns": columns,
+        "ignore": ignore,
+    }.items():
+        if value is not None:
+            raise InputError(f"{name}= is for rows of features, and not for distances=. Drop it.")
+    return build(prepare_distances(distances, options, weights), threads, progress)
+
+
+def build(prepared: Prepared, threads: int | None, progress: bool | None) -> Tree:
+    origin, rule = prepared.origin, prepared.linkage.rule
+    with Job(None if threads is None else whole_number(threads, "threads", 1), progress) as job:
+        merges = build_merges(origin.source, prepared.linkage, origin.weights, job)
+    return Tree(*merges, prepared.names, tuple(prepared.notes), linkages.NAMES[rule], origin)
+
+
+def linkage(
+    y: Any, method: str = "single", metric: Metric = "euclidean", optimal_ordering: bool = False
+) -> Array:
+    """SciPy's `linkage`: the same call and the same matrix, from agglo's engines.
+
+    Args:
+        y: Rows of features, or a condensed distance matrix (for which `metric` is not used).
+        method: The linkage.
+        metric: The metric. Values are never scaled.
+        optimal_ordering: Flip merges so that neighbouring leaves are as close as they can be.
+
+    >>> linkage([[0], [2], [7]], "average")
+    array([[0., 1., 2., 2.],
+           [2., 3., 6., 3.]])
+    """
+    y = y if arrays.is_sparse(y) else arrays.numbers(y, "The data")
+    if y.ndim == 1:
+        tree = cluster(distances=y, linkage=method)
+    elif looks_like_distances(y):
+        raise InputError(
+            "The data is square and symmetric with a zero diagonal, as a distance matrix is. "
+            "Use agglo.cluster(distances=y), or condense it with SciPy's squareform."
+        )
+    else:
+        tree = cluster(y, linkage=method, metric=metric)
+    return tree.to_scipy()

@@ -1,0 +1,1 @@
+"""What every layer shares: the error, plain records, progress, threads and memory."""

@@ -1,0 +1,150 @@
+"""One piece of work: its threads and its progress bar."""
+
+import contextvars
+import functools
+import itertools
+import math
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from agglo.core.machine import usable_cores
+from agglo.core.progress import Progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+current: contextvars.ContextVar["Job | None"] = contextvars.ContextVar("job", default=None)
+
+
+class Abandoned(Exception):
+    """Ends a long task after another thread has failed or been interrupted."""
+
+
+class Job:
+    """A context that shares tasks among threads. It starts none until there is work to share."""
+
+    def __init__(self, threads: int | None = None, progress: bool | None = False) -> None:
+        self.progress = Progress(progress)
+        self._threads = threads
+        self._pool: Any = None
+        self._stopped = False
+        self._holds_blas = False
+
+    def __enter__(self) -> "Job":
+        self._token = current.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        current.reset(self._token)
+        if self._pool is not None:
+            self._pool.shutdown()
+        if self._holds_blas:
+            _blas_limit().release()
+        self.progress.close()
+
+    @functools.cached_property
+    def threads(self) -> int:
+        return self._threads or usable_cores()
+
+    def use_blas(self) -> None:
+        """Keep BLAS to one thread until the job ends: our own threads each call it."""
+        if not self._holds_blas:
+            _blas_limit().acquire()
+            self._holds_blas = True
+
+    def check(self) -> None:
+        """Long tasks call this between steps, so that Ctrl-C does not wait for them."""
+        if self._stopped:
+            raise Abandoned
+
+    def each(self, work: Callable[[Task], object], tasks: Sequence[Task], stage: str = "") -> None:
+        """Run every task, starting them in order. The calling thread takes its share."""
+        turns = itertools.count()
+
+        def drain(reports: bool) -> None:
+            try:
+                while not self._stopped and (turn := next(turns)) < len(tasks):
+                    work(tasks[turn])
+                    if reports:
+                        self.progress.report(stage, turn, len(tasks))
+            except Abandoned:
+                pass
+            except BaseException:
+                self._stopped = True
+                raise
+
+        helpers = [
+            self._executor().submit(contextvars.copy_context().run, drain, False)
+            for _ in range(min(self.threads, len(tasks)) - 1)
+        ]
+        try:
+            drain(bool(stage))
+            for helper in helpers:
+                helper.result()
+        except BaseException:
+            self._stopped = True
+            raise
+
+    def in_order(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        """The tasks' results, in the tasks' order, with only a few of them held at a time."""
+        for batch in spans(len(tasks), 4 * self.threads):
+            results: dict[int, Result] = {}
+            turns = range(batch.start, batch.stop)
+            self.each(
+                lambda turn, results=results: results.update({turn: work(tasks[turn])}), turns
+            )  # type: ignore[misc]
+            yield from map(results.pop, turns)
+
+    def shares(self, count: int, most: int, worth_sharing: bool) -> list[slice]:
+        """Even spans of at most this size, as many for each thread if the work is worth it."""
+        threads = self.threads if worth_sharing else 1
+        return spans(
+            count,
+            max(1, math.ceil(count / (threads * max(1, math.ceil(count / (threads * most)))))),
+        )
+
+    def _executor(self) -> Any:
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._pool = ThreadPoolExecutor(self.threads - 1, "agglo")
+        return self._pool
+
+
+def spans(count: int, size: int) -> list[slice]:
+    """Slices of at most this size that cover range(count)."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+class _BlasLimit:
+    """BLAS has one thread count for the process, so the last job to end restores it."""
+
+    def __init__(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        self._controller = ThreadpoolController()
+        self._lock = threading.Lock()
+        self._jobs = 0
+
+    def acquire(self) -> None:
+        with self._lock:
+            if self._jobs == 0:
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._jobs += 1
+
+    def release(self) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if self._jobs == 0:
+                self._limit.restore_original_limits()
+
+
+_limits: dict[int, _BlasLimit] = {}
+
+
+def _blas_limit() -> _BlasLimit:
+    """One for each process, as a lock that was held during a fork stays held in the child."""
+    process = os.getpid()
+    return _limits.get(process) or _limits.setdefault(process, _BlasLimit())

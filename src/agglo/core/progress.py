@@ -1,0 +1,60 @@
+"""The progress bar, on standard error."""
+
+import sys
+import time
+from typing import Any
+
+QUIET_SECONDS = 0.5
+"""Work that ends sooner than this shows nothing."""
+
+
+class Progress:
+    """Shows a bar if `show` is True, or if it is None and standard error is a terminal."""
+
+    def __init__(self, show: bool | None) -> None:
+        self._show = show
+        self._due = time.monotonic() + QUIET_SECONDS
+        self._announced: set[str] = set()
+        self._bar: Any = None
+        self._stage = ""
+        self._task: Any = None
+
+    def announce(self, text: str) -> None:
+        """Say something once, terminal or not, unless progress is turned off."""
+        if self._show is not False and text not in self._announced and sys.stderr:
+            self._announced.add(text)
+            print(text, file=sys.stderr, flush=True)
+
+    def report(self, stage: str, done: float, total: float) -> None:
+        now = time.monotonic()
+        if self._show is False or now < self._due:
+            return
+        self._due = now + 0.1
+        if not (self._show or (sys.stderr and sys.stderr.isatty())):
+            return
+        if self._bar is None:
+            self._bar = _open_bar()
+        if stage != self._stage:
+            if self._task is not None:
+                self._bar.remove_task(self._task)
+            self._stage = stage
+            self._task = self._bar.add_task(stage, total=total, completed=done)
+        self._bar.update(self._task, completed=done, total=total, refresh=True)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+def _open_bar() -> Any:
+    import rich.console
+    import rich.progress
+
+    console = rich.console.Console(stderr=True, force_terminal=True)
+    bar = rich.progress.Progress(
+        console=console, transient=True, auto_refresh=False, redirect_stdout=False
+    )
+    bar.start()
+    # A process that is killed cannot bring a hidden cursor back.
+    console.show_cursor(True)
+    return bar

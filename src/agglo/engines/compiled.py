@@ -1,0 +1,136 @@
+"""How kernels are compiled. Importing this loads Numba, so small jobs never do."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils, event, types
+from numba.extending import intrinsic, overload, register_jitable
+
+from agglo.core import job
+from agglo.engines import numbering
+from agglo.rules import linkages, metrics, ties
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they go without Numba's reference counting (`_nrt`), which would
+# otherwise cost two atomic operations for every array of a tuple at every call.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINE = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+_PACKAGE = Path(__file__).parents[1]
+_bodies: dict[object, dict[type, object]] = {}
+
+
+def _source_digest() -> str:
+    files = [
+        path for part in ("core", "rules", "engines") for path in (_PACKAGE / part).rglob("*.py")
+    ]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()[:12]
+
+
+_DIGEST = _source_digest()
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that Python calls. It runs without the GIL, and is cached on disk."""
+    # Numba's cache notices edits to a kernel's own file but not to its callees'. Its files are
+    # named after the function, so a digest in that name rules out stale code.
+    function.__qualname__ += f"_{_DIGEST}"
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in every process.
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """A compiled function that only other compiled functions call."""
+    return cast(Function, numba.njit(**_INLINE)(function))
+
+
+def generic(signature: Function) -> Function:
+    """A compiled function whose body depends on the tuple class of its first argument."""
+    bodies = _bodies[signature] = {}
+
+    @functools.wraps(signature)
+    def choose(first: Any, *_: Any) -> Any:
+        return bodies[first.instance_class]
+
+    overload(signature, jit_options=_INLINE, strict=False)(choose)
+    return signature
+
+
+def implements(signature: Callable[..., Any], owner: type) -> Callable[[Function], Function]:
+    """Make a function the body of a generic one, for this tuple class."""
+
+    def register(body: Function) -> Function:
+        _bodies[signature][owner] = body
+        return body
+
+    return register
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_unordered(_: Any, total: Any, term: Any) -> Any:
+    """total + term, in a sum that may be regrouped into vector lanes.
+
+    Only this addition is relaxed, so the sum is still fixed by its terms on any one machine.
+    """
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=("reassoc", "nsz"))
+
+    return total(total, total), generate
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def on_stack(_: Any, length: Any, dtype: Any) -> Any:
+    """A scratch array of constant length, which lasts until the calling function returns."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    array_type = types.Array(dtype.instance_type, 1, "C")
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        item = context.get_data_type(array_type.dtype)
+        width = context.get_constant(types.intp, context.get_abi_sizeof(item))
+        array = context.make_array(array_type)(context, builder)
+        context.populate_array(
+            array,
+            data=cgutils.alloca_once(builder, item, size=length.literal_value),
+            shape=[context.get_constant(types.intp, length.literal_value)],
+            strides=[width],
+            itemsize=width,
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return array_type(length, dtype), generate
+
+
+def read_only(array: Any) -> Any:
+    """A view that Numba types alike whether or not the user's array can be written."""
+    view = np.asarray(array).view()
+    view.setflags(write=False)
+    return view
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, compiling: Any) -> None:
+        running = job.current.get()
+        if running and compiling.data["dispatcher"].py_func.__module__.startswith("agglo."):
+            running.progress.announce("Compiling for this machine. This happens only once.")
+
+    def on_end(self, compiling: Any) -> None:
+        """Nothing to say: the work itself follows."""
+
+
+event.register("numba:compile", _Announcer())
+
+for _module in (ties, linkages, metrics, numbering):
+    for _function in vars(_module).values():
+        if isinstance(_function, type(kernel)) and _function.__module__ == _module.__name__:
+            register_jitable(**_INLINE)(_function)

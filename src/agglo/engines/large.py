@@ -1,0 +1,146 @@
+"""Puts a space, a scan and an engine together, for input that is worth compiled code."""
+
+from typing import Any
+
+import numpy as np
+
+from agglo.core.job import Job
+from agglo.core.machine import require_pairs_fit
+from agglo.core.records import Array, Distances, Joins, Points, Source
+from agglo.engines import choose, duplicates, matrices, outside, queue, shortlist, spanning, stored
+from agglo.engines.choose import Engine
+from agglo.engines.lists import Shortlists, live_slots, new_shortlists
+from agglo.engines.order import greedy_order, sort_joins
+from agglo.engines.scans import kdtree
+from agglo.engines.scans.nearby import TreeScan
+from agglo.engines.scans.pairs import PairScan
+from agglo.engines.scans.products import ProductScan
+from agglo.engines.spaces.bounded import new_bounded
+from agglo.engines.spaces.members import Members, new_members
+from agglo.engines.spaces.moments import new_moments
+from agglo.engines.tiles import Tiles
+from agglo.engines.tiles.dense import DenseTiles
+from agglo.engines.tiles.foreign import ForeignTiles
+from agglo.engines.tiles.gram import GramTiles
+from agglo.engines.tiles.sparse import SparseTiles
+from agglo.engines.tiles.stream import StreamTiles
+from agglo.rules import linkages, metrics
+from agglo.rules.linkages import Linkage
+
+LIST_LENGTHS = {Engine.TREE: 4, Engine.PRODUCTS: 16, Engine.PAIRS: 32}
+HANDOVER = 4096
+"""Members hand over to the stored engine once this many clusters, or a fifth, are left."""
+MEMO_BYTES = 1 << 26
+MEMOS = (8, 256)
+"""The fewest and the most rows of memos, whatever the bytes allow."""
+
+
+def find_joins(source: Source, linkage: Linkage, masses: Array, engine: Engine, job: Job) -> Joins:
+    """The joins between rows, in merge order."""
+    if (
+        isinstance(source, Points)
+        and not choose.is_foreign(source)
+        and linkage.rule != linkages.FLEXIBLE
+    ):
+        firsts = duplicates.first_copies(source)
+        distinct = np.flatnonzero(firsts == np.arange(len(firsts))).astype(np.int32)
+        if len(distinct) < len(firsts):
+            masses = duplicates.pooled_masses(masses, firsts, distinct)
+            joins = _run(source.take(distinct), linkage, masses, engine, job)
+            return duplicates.expand(joins.renamed(distinct), firsts)
+    return _run(source, linkage, masses, engine, job)
+
+
+def _run(source: Source, linkage: Linkage, masses: Array, engine: Engine, job: Job) -> Joins:
+    if len(source) == 1:
+        return Joins.empty(0)
+    if engine == Engine.STORED:
+        return _on_matrix(source, linkage, masses, job)
+    if engine == Engine.PAIRS:
+        return _on_pairs(source, linkage.rule, masses, job)
+    assert isinstance(source, Points)
+    return (_on_tree if engine == Engine.TREE else _on_products)(source, linkage.rule, masses, job)
+
+
+def _on_matrix(source: Source, linkage: Linkage, masses: Array, job: Job) -> Joins:
+    n = len(source)
+    require_pairs_fit(
+        n,
+        f"With this input, {linkages.NAMES[linkage.rule]} linkage",
+        'Use a sample, or linkage="average", which needs no matrix.',
+    )
+    if isinstance(source, Points) and choose.is_foreign(source):
+        cells = outside.condensed(source, job)
+    else:
+        cells = matrices.between_points(_tiles(source, job), n, job)
+    return stored.agglomerate(cells, linkage, masses, job)
+
+
+def _on_products(points: Points, rule: int, masses: Array, job: Job) -> Joins:
+    lists = new_shortlists(np.arange(len(points)), LIST_LENGTHS[Engine.PRODUCTS])
+    moments = new_moments(points, rule, masses)
+    scan = ProductScan(points, lists, moments, job, "C" if choose.fits_pairs(rule) else "F")
+    return _drive(lists, moments, scan, job)
+
+
+def _on_tree(points: Points, rule: int, masses: Array, job: Job) -> Joins:
+    n = len(points)
+    tree = kdtree.plant(points.values(), np.arange(n, dtype=np.int32), n, job)
+    # Slots follow the tree's order, so that neighbours in space are neighbours in memory.
+    order = tree.slots.copy()
+    tree.slots[:] = np.arange(n)
+    points, masses = points.take(order), masses.take(order, axis=1)
+    lists = new_shortlists(order, LIST_LENGTHS[Engine.TREE])
+    moments = new_moments(points, rule, masses)
+    if choose.has_moments(points, rule):
+        return _drive(lists, moments, TreeScan(tree, lists, moments, moments, job), job)
+    tiles = DenseTiles(points)
+    members = new_members(tiles.cells, tiles.pair_effort, rule, masses, memos=0)
+    space = new_bounded(members, moments)
+    scan = TreeScan(tree, lists, space, moments, job)
+    # A mean needs every pair of points in the end; a longest or shortest pair does not.
+    return _drive(lists, space, scan, job, None if rule in linkages.ORDINAL else (tiles, members))
+
+
+def _on_pairs(source: Source, rule: int, masses: Array, job: Job) -> Joins:
+    n, tiles = len(source), _tiles(source, job)
+    lists = new_shortlists(np.arange(n), LIST_LENGTHS[Engine.PAIRS])
+    memos = int(np.clip(MEMO_BYTES // (8 * n), *MEMOS))
+    members = new_members(tiles.cells, tiles.pair_effort, rule, masses, memos)
+    return _drive(lists, members, PairScan(tiles, lists, members, job), job, (tiles, members))
+
+
+def _drive(
+    lists: Shortlists,
+    space: Any,
+    scan: Any,
+    job: Job,
+    handover: tuple[Tiles, Members] | None = None,
+) -> Joins:
+    n, rows = len(lists.counts), lists.first_rows
+    if space.rule == linkages.SINGLE:
+        return sort_joins(spanning.span(lists, space, scan, job).renamed(rows))
+    if space.rule not in linkages.REDUCIBLE:
+        return queue.agglomerate(lists, space, scan, job).renamed(rows)
+    leave = 1 if handover is None else min(HANDOVER, n // 5 + 1)
+    joins = shortlist.agglomerate(lists, space, scan, job, leave)
+    if handover is not None and leave > 1:
+        left = live_slots(lists)
+        left = left[np.argsort(rows[left])]
+        cells = matrices.between_clusters(*handover, left, job)
+        masses = space.masses.take(left, axis=1)
+        rest = stored.agglomerate(cells, Linkage(space.rule), masses, job, between_rows=False)
+        joins = joins.followed_by(rest.renamed(left))
+    return greedy_order(joins.renamed(rows), n)
+
+
+def _tiles(source: Source, job: Job) -> Tiles:
+    if isinstance(source, Distances):
+        return StreamTiles(source)
+    if choose.is_foreign(source):
+        return ForeignTiles(source)
+    if source.sparse:
+        return SparseTiles(source)
+    if source.formula in metrics.SQUARES and source.width >= choose.GRAM_COLUMNS:
+        return GramTiles(source, job)
+    return DenseTiles(source)

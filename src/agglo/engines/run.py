@@ -1,0 +1,118 @@
+"""The way into the engines: from points or distances to merges and heights."""
+
+import sys
+import time
+from dataclasses import replace
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from agglo.core.errors import InputError
+from agglo.core.job import Job
+from agglo.core.records import Array, Distances, Joins, Points, Source
+from agglo.engines import choose, outside, textbook
+from agglo.rules import linkages, metrics
+from agglo.rules.linkages import Linkage
+
+LOADING_SECONDS = 0.25
+"""A process that has spent this long in the textbook engine loads the compiled one."""
+_textbook_seconds = 0.0
+
+
+class Merges(NamedTuple):
+    children: Array
+    heights: Array
+    sizes: Array
+    edges: Array | None
+
+
+def build_merges(source: Source, linkage: Linkage, weights: Array | None, job: Job) -> Merges:
+    n, rule = len(source), linkage.rule
+    source, squared = _as_squares(source, rule)
+    if weights is None or rule in linkages.WEIGHTLESS:
+        weights = np.ones(n)
+    masses = linkages.lone_masses(weights)
+    engine = choose.choose(source, rule)
+    if n == 1:
+        joins, code = Joins.empty(0), textbook
+    elif engine == choose.Engine.SMALL:
+        joins, code = _small(source, linkage, masses, job)
+    else:
+        from agglo.engines import large, stored
+
+        joins, code = large.find_joins(source, linkage, masses, engine, job), stored
+    children, sizes = np.empty((n - 1, 2), np.int64), np.empty(n - 1, np.int64)
+    code.number_nodes(joins.low, joins.high, np.empty(2 * n - 1, np.int32), children, sizes)
+    edges = np.column_stack(joins[:2]).astype(np.int64) if rule == linkages.SINGLE else None
+    return Merges(children, _heights(source, rule, joins, squared), sizes, edges)
+
+
+def small_engine() -> ModuleType:
+    """The textbook engine until the stored one is loaded, or worth loading. They agree exactly."""
+    if _textbook_seconds < LOADING_SECONDS and "agglo.engines.stored" not in sys.modules:
+        return textbook
+    from agglo.engines import stored
+
+    return stored
+
+
+def _small(source: Source, linkage: Linkage, masses: Array, job: Job) -> tuple[Joins, ModuleType]:
+    global _textbook_seconds
+    code = small_engine()
+    if isinstance(source, Points) and source.formula in metrics.SQUARES:
+        cells = code.distances(source)
+    else:
+        cells = outside.condensed(source, job)
+    began = time.perf_counter()
+    joins = code.agglomerate(cells, linkage, masses, job)
+    _textbook_seconds += time.perf_counter() - began
+    return joins, code
+
+
+def _as_squares(source: Source, rule: int) -> tuple[Source, bool]:
+    """Work on squared distances where the linkage calls for them, or cannot tell the difference."""
+    if isinstance(source, Distances):
+        squared = rule in linkages.GEOMETRIC
+        return (replace(source, squared=True) if squared else source), squared
+    if source.formula == metrics.EUCLIDEAN and rule in linkages.GEOMETRIC + linkages.ORDINAL:
+        return replace(source, formula=metrics.SQUARED), True
+    return source, False
+
+
+def _heights(source: Source, rule: int, joins: Joins, squared: bool) -> Array:
+    values = joins.values
+    if isinstance(source, Points) and (source.exponent > 0 or source.formula == metrics.MINKOWSKI):
+        _refuse_underflow(source, joins)
+    if rule not in linkages.INVERTING:
+        values = np.maximum.accumulate(values)
+    if squared:
+        values = np.sqrt(values)
+    if len(values) and source.exponent:
+        return _unscaled(values, source.exponent)
+    return values
+
+
+def _refuse_underflow(points: Points, joins: Joins) -> None:
+    """Rows that differ must not have merged at a value that fell out of float64's range."""
+    lost = joins.take(joins.values < metrics.finish(points.formula, 2.0**-960, 0.0, points.p))
+    differing = (points.rows[lost.low] != points.rows[lost.high]).nonzero()[0]
+    if len(differing):
+        a, b = lost.low[differing[0]], lost.high[differing[0]]
+        raise InputError(
+            f"Rows {a} and {b} differ by too little, beside the largest value in the data, for "
+            "64-bit numbers to hold both. Take logarithms, or leave out the extreme rows"
+            + (", or lower p=." if points.formula == metrics.MINKOWSKI else ".")
+        )
+
+
+def _unscaled(values: Array, exponent: int) -> Array:
+    with np.errstate(over="ignore", under="ignore"):
+        heights: Array = np.ldexp(values, exponent)
+    if heights.max() == np.inf or np.count_nonzero(heights) < np.count_nonzero(values):
+        size = "large" if exponent > 0 else "small"
+        raise InputError(
+            f"The heights of this tree are too {size} for 64-bit numbers. "
+            "Express the data in other units."
+        )
+    return heights

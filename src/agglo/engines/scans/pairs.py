@@ -1,0 +1,171 @@
+"""The scan for members: tiles of point pairs, folded by cluster. Its values are exact."""
+
+import numpy as np
+
+from agglo.core.job import Job, spans
+from agglo.core.records import Array, Joins
+from agglo.engines.compiled import kernel, on_stack
+from agglo.engines.lists import Shortlists, clear_lists, live_slots
+from agglo.engines.matrices import fold_by_owner, fold_line
+from agglo.engines.numbering import find
+from agglo.engines.scans.select import RUN, each_pair_of_blocks, look_across, offer_line
+from agglo.engines.spaces.members import END, NO_MEMO, Members, from_total
+from agglo.engines.tiles import Tiles
+from agglo.rules import linkages
+
+WORTH_A_MEMO = 24
+"""Smaller clusters are cheap to scan whole."""
+CELLS_PER_TILE = 1 << 18
+TOTALS_PER_TASK = 1 << 20
+
+
+class PairScan:
+    local = False
+
+    def __init__(self, tiles: Tiles, lists: Shortlists, members: Members, job: Job) -> None:
+        self._tiles, self._lists, self._members, self._job = tiles, lists, members, job
+        self._points = np.arange(len(lists.counts), dtype=np.int32)
+
+    def start(self) -> None:
+        points = self._points
+
+        def select(tile: Array, down: slice, across: slice) -> None:
+            self._select(tile, points[down], points[across], points, down != across)
+
+        measure = self._tiles.tile
+        each_pair_of_blocks(
+            self._job, len(points), self._tiles.side, lambda i, j: measure(points[i], j), select
+        )
+
+    def absorb(self, joins: Joins) -> None:
+        """The members already know."""
+
+    def refill(self, needy: Array) -> None:
+        members, job = self._members, self._job
+        live = live_slots(self._lists)
+        owners = np.empty(len(self._points), np.int32)
+        _number_owners(self._lists.parents, live, owners)
+        self._hand_out_memos(needy)
+        clear_lists(self._lists, needy)
+        needy = np.sort(needy)
+        most = min(max(8, TOTALS_PER_TASK // len(live)), 128)
+        rows = int(members.unseen_counts[needy].sum())
+        # The shares are the same on any number of threads, and with them the rounding of tiles.
+        tasks = spans(len(needy), min(most, max(4, (len(needy) + 1) // 2)))
+        stage = "Checking neighbours" if rows * len(owners) > 1 << 28 else ""
+        job.each(lambda part: self._scan_clusters(needy[part], live, owners), tasks, stage)
+
+    def refill_outside(self, needy: Array, groups: Array, caps: Array) -> None:
+        clear_lists(self._lists, needy)
+        side = self._tiles.side
+
+        def work(part: slice) -> None:
+            for span in spans(len(self._points), 2 * side):
+                self._job.check()
+                tile = self._tiles.tile(needy[part], span)
+                self._select(tile, needy[part], self._points[span], groups, False)
+
+        self._job.each(work, spans(len(needy), side // 2), "Checking neighbours")
+
+    def _select(self, tile: Array, down: Array, across: Array, groups: Array, both: bool) -> None:
+        _select(self._lists, self._members, groups, down, across, tile, both)
+
+    def _hand_out_memos(self, needy: Array) -> None:
+        """Let the largest clusters that have been scanned hold the memos."""
+        members = self._members
+        asking = needy[
+            (members.counts[needy] >= WORTH_A_MEMO) & (members.memo_rows[needy] == NO_MEMO)
+        ]
+        if not len(asking):
+            return
+        rivals = np.concatenate([np.flatnonzero(members.memo_rows != NO_MEMO), asking])
+        rivals = rivals[np.argsort(-members.counts[rivals], kind="stable")]
+        winners, losers = np.split(rivals, [len(members.memos)])
+        members.memo_rows[losers] = NO_MEMO
+        members.unseen[losers] = members.heads[losers]
+        members.unseen_counts[losers] = members.counts[losers]
+        newcomers = winners[members.memo_rows[winners] == NO_MEMO]
+        free = np.setdiff1d(np.arange(len(members.memos)), members.memo_rows[winners])
+        members.memo_rows[newcomers] = free[: len(newcomers)]
+        members.memos[free[: len(newcomers)]] = 0
+
+    def _scan_clusters(self, clusters: Array, live: Array, owners: Array) -> None:
+        members, side = self._members, self._tiles.side
+        count = int(members.unseen_counts[clusters].sum())
+        rows, places = np.empty(count, np.int32), np.empty(count, np.int32)
+        _take_unseen(members, clusters, rows, places)
+        totals = np.zeros((len(clusters), len(live)))
+        for span in spans(len(owners), CELLS_PER_TILE // max(min(count, side // 2), len(clusters))):
+            reach = np.zeros((len(clusters), span.stop - span.start))
+            for part in spans(count, side // 2):
+                self._job.check()
+                _fold_rows(
+                    members, rows[part], places[part], self._tiles.tile(rows[part], span), reach
+                )
+            _fold_columns(members, clusters, span.start, reach, owners, totals)
+        self._select(totals, clusters, live, self._points, False)
+
+
+@kernel
+def _number_owners(parents: Array, live: Array, owners: Array) -> None:
+    for number in range(len(live)):
+        owners[live[number]] = number
+    for point in range(len(owners)):
+        owners[point] = owners[find(parents, point)]
+
+
+@kernel
+def _take_unseen(members: Members, clusters: Array, rows: Array, places: Array) -> None:
+    """List the members that no memo covers. Where there is one, it is about to cover them."""
+    at = 0
+    for place in range(len(clusters)):
+        cluster = clusters[place]
+        point = members.unseen[cluster]
+        while point != END:
+            rows[at], places[at] = point, place
+            point = members.following[point]
+            at += 1
+        if members.memo_rows[cluster] != NO_MEMO:
+            members.unseen[cluster], members.unseen_counts[cluster] = END, 0
+
+
+@kernel
+def _fold_rows(members: Members, rows: Array, places: Array, tile: Array, reach: Array) -> None:
+    for i in range(len(rows)):
+        fold_line(members.rule, reach[places[i]], members.parts[rows[i]], tile[i])
+
+
+@kernel
+def _fold_columns(
+    members: Members, clusters: Array, start: int, reach: Array, owners: Array, totals: Array
+) -> None:
+    for place in range(len(clusters)):
+        line, memo_row = reach[place], members.memo_rows[clusters[place]]
+        if memo_row != NO_MEMO:
+            memo = members.memos[memo_row][start : start + len(line)]
+            fold_line(members.rule, memo, 1.0, line)
+            line = memo
+        fold_by_owner(members.rule, totals[place], owners[start:], members.parts[start:], line)
+
+
+@kernel
+def _select(
+    lists: Shortlists,
+    members: Members,
+    groups: Array,
+    clusters: Array,
+    others: Array,
+    totals: Array,
+    both_ways: bool,
+) -> None:
+    scratch = on_stack(RUN, np.int32), on_stack(RUN, np.float64)
+    # Between lone rows, only Ward's value differs from the distance.
+    as_they_are = members.rule == linkages.SINGLE or (both_ways and members.rule != linkages.WARD)
+    for at in range(0, len(others), RUN):
+        across = look_across(lists, groups, others[at : at + RUN], both_ways, scratch)
+        for i in range(len(clusters)):
+            cluster, line = np.int64(clusters[i]), totals[i, at : at + RUN]
+            if not as_they_are:
+                for j in range(len(line)):
+                    line[j] = from_total(members, cluster, np.int64(across.slots[j]), line[j])
+            offer_line(lists, None, cluster, groups[cluster], line, across, True)

@@ -1,0 +1,105 @@
+"""Picking the few values of a line that belong on shortlists, and sharing out the tiles."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agglo.core.job import Job, spans
+from agglo.core.records import Array
+from agglo.engines.compiled import inline, on_stack
+from agglo.engines.lists import BOUND, Shortlists, floor_of, offer, offer_bound
+from agglo.rules.ties import ceiling
+
+RUN = 256
+"""The longest line. A line and what goes with it stay in the first-level cache."""
+
+
+WORDS = RUN // 8
+
+
+class Across(NamedTuple):
+    """The clusters that a line's values lead to."""
+
+    slots: Array
+    groups: Array
+    limits: Array
+    """What a value must not exceed to enter that cluster's own list; -1 where none is to."""
+
+
+@inline
+def look_across(
+    lists: Shortlists, groups: Array, slots: Array, both_ways: bool, scratch: tuple[Array, Array]
+) -> Across:
+    across = Across(slots, scratch[0], scratch[1])
+    for j in range(len(slots)):
+        slot = np.int64(slots[j])
+        across.groups[j] = groups[slot]
+        across.limits[j] = ceiling(floor_of(lists, slot)) if both_ways else -1.0
+    return across
+
+
+@inline
+def offer_line(
+    lists: Shortlists,
+    space: Any,
+    cluster: int,
+    group: int,
+    line: Array,
+    across: Across,
+    exact: bool,
+) -> None:
+    """Offer a cluster's values, or lower bounds on them, to its list and to those across.
+
+    Given a space, bounds that might be the best are replaced by true values.
+    """
+    words = on_stack(WORDS, np.uint64)
+    flags = words.view(np.uint8)
+    limit = ceiling(floor_of(lists, cluster))
+    words[(len(line) - 1) >> 3] = 0
+    for j in range(len(line)):
+        flags[j] = (line[j] <= max(limit, across.limits[j])) & (across.groups[j] != group)
+    # Few values pass, so look at the flags eight at a time.
+    for word in range((len(line) + 7) >> 3):
+        if words[word] == 0:
+            continue
+        for j in range(8 * word, 8 * word + 8):
+            if not flags[j]:
+                continue
+            other, value = np.int64(across.slots[j]), line[j]
+            if value <= limit:
+                if space is None:
+                    offer(lists, cluster, other, value, lists.versions[other] if exact else BOUND)
+                else:
+                    offer_bound(lists, space, cluster, other, value)
+                limit = ceiling(floor_of(lists, cluster))
+            if value <= across.limits[j]:
+                offer(lists, other, cluster, value, lists.versions[cluster] if exact else BOUND)
+                across.limits[j] = ceiling(floor_of(lists, other))
+
+
+def each_pair_of_blocks(
+    job: Job,
+    n: int,
+    side: int,
+    measure: Callable[[slice, slice], Array],
+    select: Callable[[Array, slice, slice], None],
+) -> None:
+    """Measure each tile on or above the diagonal, and select from it with both blocks locked.
+
+    A list ends up with the same entries in whatever order they are offered, so threads cannot
+    change it. Tiles go by diagonals: those in hand at one time seldom share a block.
+    """
+    blocks = spans(n, side)
+    locks = [threading.RLock() for _ in blocks]
+    diagonals = np.cumsum(np.arange(len(blocks), 0, -1))
+
+    def work(turn: int) -> None:
+        shift = int(np.searchsorted(diagonals, turn, side="right"))
+        i = turn - (int(diagonals[shift - 1]) if shift else 0)
+        tile = measure(blocks[i], blocks[i + shift])
+        with locks[i], locks[i + shift]:
+            select(tile, blocks[i], blocks[i + shift])
+
+    job.each(work, range(diagonals[-1]), "Finding neighbours")

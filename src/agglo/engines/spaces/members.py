@@ -1,0 +1,161 @@
+"""Clusters as lists of points, whose values come from the distances between those points.
+
+Complete linkage takes the largest; average and weighted take a mean with a share for each point;
+Ward takes the mean of the squares, less both spreads.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agglo.core.records import Array
+from agglo.engines.compiled import implements, inline
+from agglo.engines.spaces import effort, join, value_between
+from agglo.engines.tiles import distance
+from agglo.rules import linkages
+from agglo.rules.linkages import mass_of
+
+END = -1
+NO_MEMO = -1
+SMALLEST_UNIT = 2.0**-64
+
+
+class Members(NamedTuple):
+    rule: int
+    masses: Array
+    costly: bool
+    cells: Any
+    """What `tiles.distance` needs."""
+    pair_effort: int
+    heads: Array
+    tails: Array
+    following: Array
+    """Each cluster's points form a linked list."""
+    counts: Array
+    parts: Array
+    units: Array
+    """A point's share is its part times its cluster's unit, so a merge rewrites one side only."""
+    spreads: Array
+    memos: Array
+    """For a few large clusters, the members' combined distance to every point, as last scanned.
+
+    Without this, a hub that takes in points one by one would cost its whole size each time.
+    """
+    memo_rows: Array
+    unseen: Array
+    """The first member that the cluster's memo does not cover. Those that it does come first."""
+    unseen_counts: Array
+
+
+def new_members(cells: Any, pair_effort: int, rule: int, masses: Array, memos: int) -> Members:
+    n = masses.shape[1]
+    points = np.arange(n, dtype=np.int32)
+    return Members(
+        rule,
+        masses,
+        True,
+        cells,
+        pair_effort,
+        heads=points.copy(),
+        tails=points.copy(),
+        following=np.full(n, END, np.int32),
+        counts=np.ones(n, np.int64),
+        parts=np.ones(n),
+        units=np.ones(n),
+        spreads=np.zeros(n),
+        memos=np.empty((memos, n)),
+        memo_rows=np.full(n, NO_MEMO, np.int32),
+        unseen=points.copy(),
+        unseen_counts=np.ones(n, np.int64),
+    )
+
+
+@inline
+def fold(rule: int, total: float, part: float, value: float) -> float:
+    """A total over points, with one more."""
+    return max(total, value) if rule == linkages.COMPLETE else total + part * value
+
+
+@inline
+def from_total(members: Members, a: int, b: int, total: float) -> float:
+    """The linkage value, from the fold over all pairs of points between two clusters."""
+    if members.rule == linkages.COMPLETE:
+        return total
+    mean: float = total * (members.units[a] * members.units[b])
+    if members.rule != linkages.WARD:
+        return mean
+    gap = max(mean - (members.spreads[a] + members.spreads[b]), 0.0)
+    mass_a, mass_b = mass_of(members.masses, a), mass_of(members.masses, b)
+    return float(linkages.weighed(members.rule, gap, mass_a, mass_b))
+
+
+@inline
+def _pairs_to_compute(members: Members, a: int, b: int) -> int:
+    """If a's memo is used, and b's is not."""
+    return int(members.unseen_counts[a] * members.counts[b])
+
+
+@implements(value_between, Members)
+def _value(members: Members, a: int, b: int) -> float:
+    if _pairs_to_compute(members, b, a) < _pairs_to_compute(members, a, b):
+        a, b = b, a
+    memo, total = members.memo_rows[a], 0.0
+    q = np.int64(members.heads[b])
+    while q != END:
+        reach = 0.0 if memo == NO_MEMO else members.memos[memo, q]
+        p = np.int64(members.unseen[a])
+        while p != END:
+            value = distance(members.cells, p, q)
+            if np.isnan(value):
+                return value
+            reach = fold(members.rule, reach, members.parts[p], value)
+            p = np.int64(members.following[p])
+        total = fold(members.rule, total, members.parts[q], reach)
+        q = np.int64(members.following[q])
+    return from_total(members, a, b, total)
+
+
+@inline
+def _rescale(members: Members, cluster: int, factor: float) -> None:
+    point = members.heads[cluster]
+    while point != END:
+        members.parts[point] *= factor
+        point = members.following[point]
+    if members.memo_rows[cluster] != NO_MEMO:
+        memo = members.memos[members.memo_rows[cluster]]
+        for point in range(len(memo)):
+            memo[point] *= factor
+
+
+@implements(join, Members)
+def _join(members: Members, a: int, b: int, value: float) -> None:
+    mass_a, mass_b = mass_of(members.masses, a), mass_of(members.masses, b)
+    of_a, of_b = linkages.shares(members.rule, mass_a[0], mass_b[0])
+    counts, unseen, units, spreads = members.counts, members.unseen, members.units, members.spreads
+    if members.rule == linkages.WARD:
+        gap = value / linkages.weighed(members.rule, 1.0, mass_a, mass_b)
+        spreads[a] = linkages.joint_spread(of_a, of_b, spreads[a], spreads[b], gap)
+    # The larger side goes first in the list, and keeps its parts and its memo.
+    large, small = (a, b) if counts[a] >= counts[b] else (b, a)
+    of_large, of_small = (of_a, of_b) if large == a else (of_b, of_a)
+    members.memo_rows[small] = NO_MEMO
+    if members.rule != linkages.COMPLETE:
+        unit = units[large] * of_large
+        if unit < SMALLEST_UNIT:
+            _rescale(members, large, unit)
+            unit = 1.0
+        _rescale(members, small, units[small] * of_small / unit)
+        units[a] = unit
+    members.following[members.tails[large]] = members.heads[small]
+    unseen[a] = members.heads[small] if unseen[large] == END else unseen[large]
+    members.unseen_counts[a] = members.unseen_counts[large] + counts[small]
+    members.heads[a], members.tails[a] = members.heads[large], members.tails[small]
+    counts[a] += counts[b]
+    members.memo_rows[a] = members.memo_rows[large]
+    members.memo_rows[b] = NO_MEMO
+
+
+@implements(effort, Members)
+def _effort(members: Members, a: int, b: int) -> int:
+    pairs = min(_pairs_to_compute(members, a, b), _pairs_to_compute(members, b, a))
+    return members.pair_effort * pairs

@@ -1,0 +1,120 @@
+"""Whatever is array-like, to a matrix of finite numbers."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from agglo.core.errors import InputError, counted, quoted
+from agglo.core.job import spans
+from agglo.core.records import Array
+
+
+def is_sparse(data: object) -> bool:
+    """This and `is_table` import nothing: whoever made the object has loaded its library."""
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(data))
+
+
+def is_table(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
+
+
+def cell(*index: int) -> str:
+    return f"row {index[0]}" + "".join(f", column {column}" for column in index[1:])
+
+
+def numbers(data: Any, what: str) -> Array:
+    """The data as native float32 or float64, with no copy if it is that already."""
+    if np.ma.isMaskedArray(data) if "numpy.ma" in sys.modules else False:
+        data = data.astype(np.float64).filled(np.nan)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise InputError(_ragged(data, what)) from None
+    if array.ndim == 0:
+        raise InputError(
+            f"{what} must be an array or a table of numbers, and this is a {type(data).__name__}."
+        )
+    if array.dtype.kind in "OUS":
+        return _parsed(array, what)
+    if array.dtype.kind not in "fiub":
+        raise InputError(f"{what} has the type {array.dtype}. Convert it to real numbers.")
+    narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+    return array.astype(np.float32 if narrow else np.float64, copy=False)
+
+
+def checked_rows(data: Any) -> Any:
+    """A C-ordered two-dimensional array, or a CSR matrix of our own. Plain numbers are a column."""
+    rows = _sparse_rows(data) if is_sparse(data) else numbers(data, "The data")
+    if rows.ndim > 2:
+        raise InputError(
+            f"The data has shape {rows.shape}. Give it two dimensions: a row for each item."
+        )
+    if 0 in rows.shape:
+        missing = "columns" if rows.shape[0] else "rows"
+        raise InputError(f"The data is empty: it has no {missing}. Give at least one.")
+    if isinstance(rows, np.ndarray):
+        rows = np.ascontiguousarray(rows[:, None] if rows.ndim == 1 else rows)
+        return rows if rows.flags.aligned else rows.copy()
+    return rows
+
+
+def largest_size(rows: Any) -> float:
+    """The largest absolute value. NaN or infinity is an error that names the cell."""
+    values = rows.reshape(-1) if isinstance(rows, np.ndarray) else rows.data
+    largest = 0.0
+    for part in spans(len(values), 1 << 17):
+        size = float(np.abs(values[part]).max())
+        if not math.isfinite(size):
+            at = part.start + int(np.argmin(np.isfinite(values[part])))
+            raise InputError(
+                f"The data, {cell(*locate(rows, at))}: {values[at]} is not a finite number. "
+                "Correct the cell, or leave out its row or column."
+            )
+        largest = max(largest, size)
+    return largest
+
+
+def locate(rows: Any, at: int) -> tuple[int, int]:
+    """The row and column of a stored value."""
+    if isinstance(rows, np.ndarray):
+        return divmod(at, rows.shape[1])
+    return int(np.searchsorted(rows.indptr, at, side="right")) - 1, int(rows.indices[at])
+
+
+def _sparse_rows(data: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    if data.dtype.kind not in "fiub":
+        raise InputError(f"The data has the type {data.dtype}. Convert it to real numbers.")
+    rows = csr_array(data.reshape(-1, 1) if data.ndim == 1 else data, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return rows
+
+
+def _parsed(array: Array, what: str) -> Array:
+    parsed = np.empty(array.shape)
+    for index, value in np.ndenumerate(array):
+        if np.ndim(value):
+            raise InputError(_ragged(array, what))
+        try:
+            parsed[index] = float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"{what}, {cell(*index)}: {quoted(value)} is not a number. Correct the cell."
+            ) from None
+    return parsed
+
+
+def _ragged(rows: Any, what: str) -> str:
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return (
+                f"{what} is ragged: row {row} has {counted(length, 'value')}, and row 0 has "
+                f"{lengths[0]}. Give every row the same number."
+            )
+    return f"{what} holds lists where numbers belong. Give it as rows of plain numbers."

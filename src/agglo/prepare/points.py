@@ -1,0 +1,161 @@
+"""Checked rows, to the points that a metric's formula works on."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agglo.core.errors import InputError, listed
+from agglo.core.records import Array, Metric, Points, Recipe
+from agglo.prepare import scaling
+from agglo.prepare.arrays import cell, largest_size, locate
+from agglo.rules import metrics
+
+
+def fit_recipe(
+    rows: Any, metric: Metric, p: float, scale: str, weights: Array | None, columns: Any
+) -> Recipe:
+    """Measure what the scale and the metric need to know of the columns."""
+    recipe = Recipe(metric, p, scale, columns)
+    standardizes = metric in ("seuclidean", "mahalanobis")
+    if not standardizes and scale in ("none", "unit"):
+        return recipe
+    if not isinstance(rows, np.ndarray):
+        option = f'metric="{metric}"' if standardizes else f'scale="{scale}"'
+        raise InputError(
+            f"{option} would fill in the zeros of sparse rows. "
+            'Use scale="unit", or pass a dense array.'
+        )
+    largest_size(rows)
+    if scale == "unit":
+        rows = scaling.unit_rows(rows)[0]
+    # These two metrics undo any other column scale.
+    kind = "standard" if standardizes else scale
+    centres, spreads = scaling.fit_scale(rows, kind, weights, _formula(metric) not in metrics.NORMS)
+    recipe = replace(recipe, centres=centres, spreads=spreads)
+    if metric == "mahalanobis":
+        return replace(recipe, whitening=scaling.fit_whitening((rows - centres) / spreads, weights))
+    return recipe
+
+
+def to_points(rows: Any, recipe: Recipe, notes: list[str]) -> Points:
+    """Follow a recipe. The rows are left as they are, and shared only if they are float32."""
+    largest = largest_size(rows)
+    if recipe.scale == "unit":
+        (rows, blank), largest = scaling.unit_rows(rows), 1.0
+        _note_blank(blank, 'Zero rows stay zero under scale="unit"', notes)
+    if recipe.centres is not None:
+        rows = (rows - recipe.centres) / recipe.spreads
+        if recipe.whitening is not None:
+            rows = np.einsum("ij,jk->ik", rows, recipe.whitening, order="C")
+        largest = largest_size(rows)
+    assert recipe.metric is not None
+    n, formula = rows.shape[0], _formula(recipe.metric)
+    points = Points(rows, np.ones(n), np.zeros(n), formula, recipe.metric, recipe.p)
+    if formula in metrics.NORMS:
+        return _resized(points, largest)
+    if formula == metrics.COSINE:
+        return _directions(points, notes)
+    if formula == metrics.HAVERSINE:
+        return _places(points)
+    if formula == metrics.JACCARD:
+        ones = (rows != 0).astype(np.float64 if points.sparse else np.float32)
+        return replace(points, rows=ones, extras=scaling.row_squares(ones))
+    if recipe.metric == "jensenshannon":
+        _check_shares(rows)
+    extras = np.full(n, points.width / 2) if formula == metrics.HAMMING else points.extras
+    return replace(points, rows=rows.copy(), extras=extras)
+
+
+def _formula(metric: Metric) -> int:
+    return metrics.FORMULAS[metric] if isinstance(metric, str) else metrics.SCIPY
+
+
+def _resized(points: Points, largest: float) -> Points:
+    """Bring the values, by a power of two, to where their powers have the most room both ways."""
+    top = int(600 / max(points.p, 2))
+    exponent = math.frexp(largest)[1] - top if largest else 0
+    rows, factors = points.rows, points.factors
+    if points.sparse:
+        rows = rows.copy()
+        rows.data = np.ldexp(rows.data, -exponent)
+    elif rows.dtype == np.float32:
+        factors = np.ldexp(factors, -exponent)
+    else:
+        rows = np.ldexp(rows, -exponent)
+    exponent *= 2 if points.formula == metrics.SQUARED else 1
+    return Points(
+        rows, factors, points.extras, points.formula, points.metric, points.p, exponent, 2.0**top
+    )
+
+
+def _directions(points: Points, notes: list[str]) -> Points:
+    """Rows of length 1, centred first under correlation. Those that have no direction are zero."""
+    rows, kind = points.rows, "Constant" if points.metric == "correlation" else "Zero"
+    if points.metric == "correlation" and points.sparse:
+        points, squares = _centred_sparse(points)
+    elif points.metric == "cosine" and rows.dtype == np.float32:
+        squares = scaling.row_squares(rows)
+    else:
+        if points.metric == "correlation":
+            rows = scaling.tamed_rows(rows)
+            # Taking off one of the row's own values is exact, which taking off a mean is not.
+            rows -= rows[:, :1].copy()
+            rows -= rows.mean(axis=1, keepdims=True)
+        rows, blank = scaling.unit_rows(rows)
+        points, squares = replace(points, rows=rows), 1.0 - blank
+    blank = squares == 0
+    _note_blank(blank, f"{kind} rows are at {points.metric} distance 1 from every other", notes)
+    factors = np.divide(1, np.sqrt(squares), out=np.zeros(len(blank)), where=~blank)
+    return replace(points, factors=factors, extras=blank.astype(np.float64))
+
+
+def _centred_sparse(points: Points) -> tuple[Points, Array]:
+    """The rows with their means beside them, and their sums of squares about those means."""
+    rows = scaling.tamed_rows(points.rows)
+    means, stored = rows.mean(axis=1), np.diff(rows.indptr)
+    centred = rows.copy()
+    centred.data -= np.repeat(means, stored)
+    squares = scaling.row_squares(centred) + (points.width - stored) * means**2
+    varies = (rows.max(axis=1) - rows.min(axis=1)).toarray().ravel() > 0
+    return replace(points, rows=rows, means=means), squares * varies
+
+
+def _places(points: Points) -> Points:
+    if points.width != 2:
+        raise InputError(
+            'metric="haversine" needs two columns, latitude and longitude in degrees, and the '
+            f"data has {points.width}. Leave out the others."
+        )
+    degrees = points.values()
+    outside = np.argwhere(np.abs(degrees) > (90, 360))
+    if len(outside):
+        row, column = outside[0]
+        raise InputError(
+            f"The data, {cell(row, column)}: {degrees[row, column]} is not a "
+            f"{('latitude', 'longitude')[column]} in degrees. Put latitude (-90 to 90) first, "
+            "then longitude."
+        )
+    degrees[:, 1] -= 360 * np.round(degrees[:, 1] / 360)
+    latitude, longitude = np.radians(degrees.T)
+    flat = np.cos(latitude)
+    rows = np.column_stack([flat * np.cos(longitude), flat * np.sin(longitude), np.sin(latitude)])
+    return replace(points, rows=rows, degrees=degrees)
+
+
+def _check_shares(rows: Any) -> None:
+    negative = np.flatnonzero((rows if isinstance(rows, np.ndarray) else rows.data) < 0)
+    empty = np.flatnonzero(rows.sum(axis=1) == 0)
+    if len(negative) or len(empty):
+        place = cell(*locate(rows, int(negative[0]))) if len(negative) else cell(empty[0])
+        raise InputError(
+            f'The data, {place}: metric="jensenshannon" needs rows of shares or counts, none '
+            "negative and not all zero. Correct the row, or choose another metric=."
+        )
+
+
+def _note_blank(blank: Array, fact: str, notes: list[str]) -> None:
+    if blank.any():
+        rows = np.flatnonzero(blank).tolist()
+        notes.append(f"{fact}: row{'s' * (len(rows) > 1)} {listed(rows, 20)}.")

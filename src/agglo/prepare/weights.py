@@ -1,0 +1,41 @@
+"""Row weights."""
+
+from typing import Any
+
+import numpy as np
+
+from agglo.core.errors import InputError
+from agglo.core.records import Array
+from agglo.prepare.arrays import numbers
+from agglo.rules import linkages
+
+LIGHTEST, HEAVIEST = 1e-100, 1e100
+"""Within these, no product of two weights and a squared distance overflows."""
+
+
+def checked_weights(weights: Any, n: int, rule: int, notes: list[str]) -> Array | None:
+    if weights is None:
+        return None
+    values = numbers(weights, "weights=").astype(np.float64)
+    if values.shape != (n,):
+        raise InputError(
+            f"weights= has shape {values.shape}, and there are {n:,} rows. Give one for each row."
+        )
+    usable = (values >= LIGHTEST) & (values <= HEAVIEST)
+    if not usable.all():
+        row = int(np.argmin(usable))
+        raise InputError(
+            f"weights=, row {row}: {values[row]} cannot be a weight. Give a positive number from "
+            f"{LIGHTEST:g} to {HEAVIEST:g}, or leave the row out."
+        )
+    if rule == linkages.FLEXIBLE and np.any(values != 1):
+        raise InputError(
+            "Flexible linkage cannot take weights=: under it, repeated rows do not act as one "
+            'heavier row. Repeat the rows themselves, or use linkage="average".'
+        )
+    if rule in linkages.WEIGHTLESS:
+        notes.append(
+            f"Weights, like repeated rows, do not move the merges of {linkages.NAMES[rule]} "
+            'linkage. They count under linkage="average" or linkage="ward".'
+        )
+    return values

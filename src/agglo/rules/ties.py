@@ -1,0 +1,18 @@
+"""The tie key: values are compared after rounding to the nearest 32-bit mantissa."""
+
+from typing import Any
+
+import numpy as np
+
+DROPPED_BITS = 53 - 32
+HALF = 1 << (DROPPED_BITS - 1)
+
+
+def key(value: Any) -> Any:
+    """An integer that orders values of zero or more, and is equal where they tie."""
+    return (np.float64(value).view(np.int64) + HALF) >> DROPPED_BITS
+
+
+def ceiling(value: Any) -> Any:
+    """Anything above this has a higher key than the value. It serves as a quick filter."""
+    return value * (1 + 2.0**-30)

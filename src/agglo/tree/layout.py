@@ -1,0 +1,47 @@
+"""A tree laid out along a line, where cuts and common ancestors are range queries."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agglo.core.records import Array
+
+
+class Layout(NamedTuple):
+    leaves: Array
+    """The leaves in drawing order."""
+    places: Array
+    """Where each leaf stands in that order."""
+    seams: Array
+    """The merge that first joins each leaf to the next. The latest in a range joins its ends."""
+
+
+def lay_out(merges: Array, sizes: Array) -> Layout:
+    """Put each merge's first child to the left of its second."""
+    n = len(merges) + 1
+    left_sizes = np.concatenate([np.ones(n, np.int64), sizes])[merges[:, 0]]
+    # A node starts after the left siblings of itself and its ancestors. Each pass doubles the
+    # number of ancestors summed, so even a chain needs only log n passes.
+    starts = np.zeros(2 * n - 1, np.int64)
+    starts[merges[:, 1]] = left_sizes
+    root = 2 * n - 2
+    above = np.full(2 * n - 1, root)
+    above[merges] = np.arange(n, 2 * n - 1)[:, None]
+    while above.min() < root:
+        starts += starts[above]
+        above = above[above]
+    leaves = np.empty(n, np.int64)
+    leaves[starts[:n]] = np.arange(n)
+    seams = np.empty(n - 1, np.int64)
+    seams[starts[n:] + left_sizes - 1] = np.arange(n - 1)
+    return Layout(leaves, starts[:n].copy(), seams)
+
+
+def joining_merges(layout: Layout, leaf: int) -> Array:
+    """For every leaf, the merge that first joins it to this one (0 for the leaf itself)."""
+    place = layout.places[leaf]
+    by_place = np.zeros(len(layout.leaves), np.int64)
+    by_place[place + 1 :] = np.maximum.accumulate(layout.seams[place:])
+    by_place[:place] = np.maximum.accumulate(layout.seams[:place][::-1])[::-1]
+    merges: Array = by_place[layout.places]
+    return merges

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=10,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), derandomize=False, max_examples=400
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public data and R's results, which are kept beside the repository and not in it."""
+    if not SHARED_DATA.is_dir():
+        (pytest.fail if os.environ.get("AGGLO_REQUIRE_DATA") else pytest.skip)(f"no {SHARED_DATA}")
+    return SHARED_DATA

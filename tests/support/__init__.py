@@ -1,0 +1,1 @@
+"""What the tests share: the oracle, awkward data, and ways to force an engine."""

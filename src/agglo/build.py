@@ -1,6 +1,8 @@
 """`cluster` and `linkage`: prepare the input, run an engine, return the tree."""
 
+import math
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from agglo.core.errors import InputError, whole_number
@@ -13,6 +15,9 @@ from agglo.prepare.inputs import Prepared, prepare_data, prepare_distances
 from agglo.prepare.options import checked_options
 from agglo.rules import linkages
 from agglo.tree.tree import Tree
+
+MOST_ORDERED = 10_000
+"""Optimal ordering takes time with the cube of the rows, and 20 bytes for each row squared."""
 
 
 def cluster(
@@ -95,6 +100,10 @@ def linkage(
            [2., 3., 6., 3.]])
     """
     y = y if arrays.is_sparse(y) else arrays.numbers(y, "The data")
+    if optimal_ordering and y.shape[0] > (
+        MOST_ORDERED if y.ndim > 1 else math.comb(MOST_ORDERED, 2)
+    ):
+        raise InputError(f"optimal_ordering= takes at most {MOST_ORDERED:,} rows. Turn it off.")
     if y.ndim == 1:
         tree = cluster(distances=y, linkage=method)
     elif looks_like_distances(y):
@@ -104,4 +113,13 @@ def linkage(
         )
     else:
         tree = cluster(y, linkage=method, metric=metric)
-    return tree.to_scipy()
+    return (_best_order(tree) if optimal_ordering and tree.n > 2 else tree).to_scipy()
+
+
+def _best_order(tree: Tree) -> Tree:
+    from agglo.engines.leaf_order import best_flips
+
+    assert tree.origin is not None
+    with Job(progress=None) as job:
+        merges = best_flips(tree.origin.source, tree.merges, tree.sizes, tree.leaves, job)
+    return replace(tree, merges=merges)

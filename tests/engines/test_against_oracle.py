@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
-
-import agglo
-from agglo.rules.linkages import NAMES
 from support import shapes
 from support.forcing import cluster_with, forced
 from support.oracle import assert_same_tree, oracle
+
+import agglo
+from agglo.rules.linkages import NAMES
 
 GEOMETRIC = ["ward", "centroid", "median"]
 ON_PAIRS = ["single", "complete", "average", "weighted"]

@@ -11,6 +11,20 @@ class InputError(ValueError):
     """The input or an option cannot be used. The message names the place and the way out."""
 
 
+class CellError(InputError):
+    """A fault in one cell of a table. The command gives its line in the file, not its row."""
+
+    def __init__(self, row: int, column: object, problem: str) -> None:
+        super().__init__(row, column, problem)
+        self.row, self.column, self.problem = row, column, problem
+
+    def __str__(self) -> str:
+        return self.at(f"The table, row {self.row}")
+
+    def at(self, place: str) -> str:
+        return f"{place}, column {quoted(self.column)}: {self.problem}"
+
+
 def quoted(value: object) -> str:
     """A user's text in double quotes, shortened, with its control characters spelled out."""
     text = str(value)

@@ -6,14 +6,13 @@ import itertools
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from agglo.core.machine import usable_cores
 from agglo.core.progress import Progress
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 current: contextvars.ContextVar["Job | None"] = contextvars.ContextVar("job", default=None)
 
@@ -87,23 +86,11 @@ class Job:
             self._stopped = True
             raise
 
-    def in_order(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-        """The tasks' results, in the tasks' order, with only a few of them held at a time."""
-        for batch in spans(len(tasks), 4 * self.threads):
-            results: dict[int, Result] = {}
-            turns = range(batch.start, batch.stop)
-            self.each(
-                lambda turn, results=results: results.update({turn: work(tasks[turn])}), turns
-            )  # type: ignore[misc]
-            yield from map(results.pop, turns)
-
     def shares(self, count: int, most: int, worth_sharing: bool) -> list[slice]:
         """Even spans of at most this size, as many for each thread if the work is worth it."""
         threads = self.threads if worth_sharing else 1
-        return spans(
-            count,
-            max(1, math.ceil(count / (threads * max(1, math.ceil(count / (threads * most)))))),
-        )
+        parts = threads * math.ceil(count / (threads * most))
+        return spans(count, math.ceil(count / parts)) if count else []
 
     def _executor(self) -> Any:
         if self._pool is None:
@@ -113,9 +100,9 @@ class Job:
         return self._pool
 
 
-def spans(count: int, size: int) -> list[slice]:
-    """Slices of at most this size that cover range(count)."""
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+def spans(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Slices of at most this size that cover range(start, stop)."""
+    return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
 
 
 class _BlasLimit:

@@ -28,8 +28,8 @@ from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage
 
 LIST_LENGTHS = {Engine.TREE: 4, Engine.PRODUCTS: 16, Engine.PAIRS: 32}
-HANDOVER = 4096
-"""Members hand over to the stored engine once this many clusters, or a fifth, are left."""
+HANDOVER = {Engine.TREE: 2048, Engine.PAIRS: 5600}
+"""Members go to the stored engine rather than to a scan once so few clusters, or half, are left."""
 MEMO_BYTES = 1 << 26
 MEMOS = (8, 256)
 """The fewest and the most rows of memos, whatever the bytes allow."""
@@ -96,7 +96,7 @@ def _on_tree(points: Points, rule: int, masses: Array, job: Job) -> Joins:
         return _drive(lists, moments, TreeScan(tree, lists, moments, moments, job), job)
     tiles = DenseTiles(points)
     members = new_members(tiles.cells, tiles.pair_effort, rule, masses, memos=0)
-    space = new_bounded(members, moments)
+    space = new_bounded(points, members, moments)
     scan = TreeScan(tree, lists, space, moments, job)
     # A mean needs every pair of points in the end; a longest or shortest pair does not.
     return _drive(lists, space, scan, job, None if rule in linkages.ORDINAL else (tiles, members))
@@ -122,9 +122,9 @@ def _drive(
         return sort_joins(spanning.span(lists, space, scan, job).renamed(rows))
     if space.rule not in linkages.REDUCIBLE:
         return queue.agglomerate(lists, space, scan, job).renamed(rows)
-    leave = 1 if handover is None else min(HANDOVER, n // 5 + 1)
-    joins = shortlist.agglomerate(lists, space, scan, job, leave)
-    if handover is not None and leave > 1:
+    few = 0 if handover is None else HANDOVER[Engine.TREE if scan.local else Engine.PAIRS]
+    joins = shortlist.agglomerate(lists, space, scan, job, min(few, n // 2))
+    if handover is not None and len(joins.low) < n - 1:
         left = live_slots(lists)
         left = left[np.argsort(rows[left])]
         cells = matrices.between_clusters(*handover, left, job)

@@ -46,9 +46,9 @@ def new_shortlists(first_rows: Array, length: int) -> Shortlists:
         others=np.full(shape, NONE, np.int32),
         values=np.full(shape, np.inf),
         stamps=np.empty(shape, np.int32),
-        counts=np.zeros(n, np.int32),
+        counts=np.zeros(n, np.uint32),
         first_rows=np.append(first_rows, np.iinfo(np.int32).max).astype(np.int32),
-        parents=np.arange(n, dtype=np.int32),
+        parents=np.arange(n, dtype=np.uint32),
         versions=np.zeros(n, np.int32),
     )
 
@@ -73,6 +73,12 @@ def restart(lists: Shortlists, cluster: int, floor: float, floor_slot: int) -> N
 def floor_of(lists: Shortlists, cluster: int) -> float:
     floor: float = lists.values[cluster, lists.counts[cluster]]
     return floor
+
+
+@inline
+def listed(lists: Shortlists, cluster: int, at: int) -> int:
+    """The slot in an entry. Seen to be unsigned, it indexes without a test for wrapping around."""
+    return int(np.int64(np.uint32(lists.others[cluster, at])))
 
 
 @inline
@@ -121,7 +127,7 @@ def strike(lists: Shortlists, cluster: int, groups: Array, group: int) -> None:
     """Remove the entries whose slots lead to this root of `groups`."""
     count, kept = np.int64(lists.counts[cluster]), 0
     for at in range(count + 1):
-        if at == count or find(groups, lists.others[cluster, at]) != group:
+        if at == count or find(groups, listed(lists, cluster, at)) != group:
             _move(lists, cluster, at, kept)
             kept += 1
     lists.counts[cluster] = kept - 1
@@ -131,7 +137,7 @@ def strike(lists: Shortlists, cluster: int, groups: Array, group: int) -> None:
 def certain_nearest(lists: Shortlists, space: Any, cluster: int) -> int:
     """The cluster's nearest neighbour, or NONE if something unlisted could be nearer."""
     while lists.counts[cluster] > 0:
-        other: int = lists.others[cluster, 0]
+        other = listed(lists, cluster, 0)
         if lists.stamps[cluster, 0] == lists.versions[other]:
             return other
         other = find(lists.parents, other)

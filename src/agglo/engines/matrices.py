@@ -1,15 +1,21 @@
-"""Condensed matrices from tiles: between all points, or between the clusters that are left."""
+"""Condensed matrices for the stored engine: between all points, or the clusters that are left.
+
+No two tasks write the same cell, so sums do not depend on the threads.
+"""
+
+import itertools
 
 import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, condensed_starts
-from agglo.engines.compiled import inline, kernel, on_stack
-from agglo.engines.spaces.members import END, Members, fold, from_total
-from agglo.engines.tiles import Tiles
-from agglo.rules import linkages
+from agglo.engines.compiled import kernel
+from agglo.engines.spaces.members import END, Members, fold, fold_by_owner, fold_line, from_total
+from agglo.engines.tiles import Tiles, distance
+from agglo.engines.tiles.stream import StreamTiles
 
-RUN = 512
+STAGE = "Measuring distances"
+BLOCK = 64
 
 
 def between_points(tiles: Tiles, n: int, job: Job) -> Array:
@@ -17,47 +23,74 @@ def between_points(tiles: Tiles, n: int, job: Job) -> Array:
     points = np.arange(n, dtype=np.int32)
 
     def fill(strip: slice) -> None:
-        for span in _right_of(strip, n, 2 * tiles.side):
+        for span in spans(n, 2 * tiles.side, strip.start):
             job.check()
             _store(tiles.tile(points[strip], span), strip.start, span.start, starts, cells)
 
-    job.each(fill, spans(n, tiles.side // 4), "Measuring distances")
+    job.each(fill, spans(n, tiles.side // 4), STAGE)
     return cells
 
 
 def between_clusters(tiles: Tiles, members: Members, clusters: Array, job: Job) -> Array:
-    """The linkage values among these clusters, from one pass over every pair of points."""
-    n, count = len(members.parts), len(clusters)
+    """The linkage values among these clusters, from one pass over the pairs of points."""
+    n = len(members.parts)
     order, owners = np.empty(n, np.int32), np.empty(n, np.int32)
     _list_members(members, clusters, order, owners)
-    points, parts = np.arange(n, dtype=np.int32), members.parts
-    # With a cluster's points side by side, most of the folding is a vector loop.
-    if grouped := tiles.reordered(order):
-        tiles, parts = grouped, parts[order]
+    if isinstance(tiles, StreamTiles):
+        cells = _totals_in_place(tiles, members, order, owners, job)
     else:
-        owners[order] = owners.copy()
-    cells, starts = np.zeros(count * (count - 1) // 2), condensed_starts(count)
-    strips = spans(n, tiles.side // 2)
-
-    def measure(strip: slice) -> tuple[Array, Array]:
-        present, places = np.unique(owners[strip], return_inverse=True)
-        totals = np.zeros((len(present), count))
-        for span in _right_of(strip, n, 2 * tiles.side):
-            job.check()
-            tile = tiles.tile(points[strip], span)
-            _fold_tile(members.rule, tile, strip.start, span.start, places, owners, parts, totals)
-        return present, totals
-
-    # Strips are added in their own order, so that the sums do not depend on the threads.
-    for done, (present, totals) in enumerate(job.in_order(measure, strips)):
-        _add_totals(members.rule, present, totals, starts, cells)
-        job.progress.report("Measuring distances", n * n - (n - strips[done].stop) ** 2, n * n)
+        cells = _totals_grouped(
+            tiles.reordered(order), members.rule, members.parts[order], owners, job
+        )
     _finish(members, clusters, cells)
     return cells
 
 
-def _right_of(strip: slice, n: int, width: int) -> list[slice]:
-    return [slice(start, min(start + width, n)) for start in range(strip.start, n, width)]
+def _whole_clusters(owners: Array, size: int) -> list[slice]:
+    """Runs of about this many points, which split no cluster."""
+    edges = np.unique(np.append(np.searchsorted(owners, owners[::size]), len(owners))).tolist()
+    return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+
+def _totals_grouped(tiles: Tiles, rule: int, parts: Array, owners: Array, job: Job) -> Array:
+    """With each cluster's points side by side, most of the folding is a vector loop."""
+    count, side = int(owners[-1]) + 1, tiles.side
+    cells, starts = np.zeros(count * (count - 1) // 2), condensed_starts(count)
+    points = np.arange(len(owners), dtype=np.int32)
+
+    def measure(runs: tuple[slice, slice]) -> None:
+        down, across = runs
+        for rows in spans(down.stop, 2 * side, down.start):
+            later = int(np.searchsorted(owners, owners[rows.start], side="right"))
+            for span in spans(across.stop, 2 * side, max(across.start, later)):
+                job.check()
+                tile = tiles.tile(points[rows], span)
+                _fold_tile(
+                    rule, tile, owners[rows], parts[rows], owners[span], parts[span], starts, cells
+                )
+
+    runs = _whole_clusters(owners, max(side, len(owners) // 256))
+    job.each(measure, list(itertools.combinations_with_replacement(runs, 2)), STAGE)
+    return cells
+
+
+def _totals_in_place(
+    tiles: StreamTiles, members: Members, order: Array, owners: Array, job: Job
+) -> Array:
+    """A given matrix cannot be regrouped. Each of its rows is read once, from the diagonal on."""
+    count = int(owners[-1]) + 1
+    square, owner_of = np.zeros((count, count)), np.empty_like(owners)
+    owner_of[order] = owners
+
+    def read(run: slice) -> None:
+        for rows in spans(run.stop, BLOCK, run.start):
+            job.check()
+            _fold_rows(members, order[rows], owner_of, square)
+
+    job.each(read, _whole_clusters(owners, tiles.side // 4), STAGE)
+    cells = square.reshape(-1)
+    _condense(members.rule, square, cells)
+    return cells[: count * (count - 1) // 2]
 
 
 @kernel
@@ -80,57 +113,65 @@ def _list_members(members: Members, clusters: Array, order: Array, owners: Array
             at += 1
 
 
-@inline
-def fold_line(rule: int, reach: Array, part: float, line: Array) -> None:
-    """Fold one more point's distances into those of its cluster."""
-    if rule == linkages.COMPLETE:
-        for j in range(len(line)):
-            reach[j] = fold(linkages.COMPLETE, reach[j], part, line[j])
-    else:
-        for j in range(len(line)):
-            reach[j] = fold(linkages.AVERAGE, reach[j], part, line[j])
-
-
-@inline
-def fold_by_owner(rule: int, totals: Array, owners: Array, parts: Array, reach: Array) -> None:
-    """Fold a cluster's distances to points into its totals for the clusters that own them."""
-    for j in range(len(reach)):
-        owner = np.uint32(owners[j])
-        totals[owner] = fold(rule, totals[owner], parts[j], reach[j])
-
-
 @kernel
 def _fold_tile(
     rule: int,
     tile: Array,
-    top: int,
-    left: int,
-    places: Array,
     owners: Array,
     parts: Array,
-    totals: Array,
+    their_owners: Array,
+    their_parts: Array,
+    starts: Array,
+    cells: Array,
 ) -> None:
-    """Fold the tile's pairs that lie above the diagonal into the totals."""
-    scratch = on_stack(RUN, np.float64)
-    for at in range(0, tile.shape[1], RUN):
-        reach, start = scratch[: min(RUN, tile.shape[1] - at)], left + at
-        for i in range(len(tile)):
-            if i == 0 or places[i] != places[i - 1]:
-                for j in range(len(reach)):
-                    reach[j] = 0.0
-            skip = min(max(top + i + 1 - start, 0), len(reach))
-            fold_line(rule, reach[skip:], parts[top + i], tile[i, at + skip : at + RUN])
-            if i + 1 == len(tile) or places[i] != places[i + 1]:
-                fold_by_owner(rule, totals[places[i]], owners[start:], parts[start:], reach)
+    """Fold each cluster's rows into the first of them, and that into the cells of later clusters."""
+    first, skip = 0, 0
+    for i in range(len(tile)):
+        if owners[i] != owners[first]:
+            first = i
+        reach = tile[first]
+        if i == first:
+            for j in range(len(reach)):
+                reach[j] = fold(rule, 0.0, parts[i], reach[j])
+        else:
+            fold_line(rule, reach, parts[i], tile[i])
+        if i + 1 == len(tile) or owners[i + 1] != owners[i]:
+            while skip < len(reach) and their_owners[skip] <= owners[i]:
+                skip += 1
+            fold_by_owner(
+                rule,
+                cells,
+                starts[owners[i]],
+                their_owners[skip:],
+                their_parts[skip:],
+                reach[skip:],
+            )
 
 
 @kernel
-def _add_totals(rule: int, present: Array, totals: Array, starts: Array, cells: Array) -> None:
-    for other in range(totals.shape[1]):
-        for i in range(len(present)):
-            if other != present[i] and totals[i, other]:
-                at = starts[min(other, present[i])] + max(other, present[i])
-                cells[at] = fold(rule, cells[at], 1.0, totals[i, other])
+def _fold_rows(members: Members, rows: Array, owners: Array, square: Array) -> None:
+    for i in range(len(rows)):
+        row = np.int64(rows[i])
+        totals, part = square[owners[row]], members.parts[row]
+        later_owners, later_parts = owners[row + 1 :], members.parts[row + 1 :]
+        for j in range(len(later_owners)):
+            owner, value = np.uint32(later_owners[j]), distance(members.cells, row, row + 1 + j)
+            totals[owner] = fold(members.rule, totals[owner], part * later_parts[j], value)
+
+
+@kernel
+def _condense(rule: int, square: Array, cells: Array) -> None:
+    """Fold mirrored cells together. The result may share the square's memory: it lags behind."""
+    count, at = len(square), 0
+    for top in range(0, count, BLOCK):
+        bottom = min(top + BLOCK, count)
+        for j in range(top, count):
+            for i in range(top, min(bottom, j)):
+                square[i, j] = fold(rule, square[i, j], 1.0, square[j, i])
+        for i in range(top, bottom):
+            for j in range(i + 1, count):
+                cells[at] = square[i, j]
+                at += 1
 
 
 @kernel

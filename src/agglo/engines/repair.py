@@ -6,7 +6,16 @@ import numpy as np
 
 from agglo.core.records import Array
 from agglo.engines.compiled import inline, on_stack
-from agglo.engines.lists import BOUND, LONGEST, Shortlists, floor_of, offer, precedes, restart
+from agglo.engines.lists import (
+    BOUND,
+    LONGEST,
+    Shortlists,
+    floor_of,
+    listed,
+    offer,
+    precedes,
+    restart,
+)
 from agglo.engines.numbering import find
 from agglo.rules import linkages
 from agglo.rules.linkages import mass_of
@@ -42,15 +51,15 @@ def _derived_floor(
 @inline
 def inherit(lists: Shortlists, space: Any, lightest: float, a: int, b: int, ab: float) -> None:
     """Give a the list of its union with b. Call this before anything else records the merge."""
-    others = on_stack(UNION, np.int32)
+    others = on_stack(UNION, np.uint32)
     exact_sides = on_stack(UNION, np.int32)
     from_a, from_b = on_stack(UNION, np.float64), on_stack(UNION, np.float64)
     floor_a, floor_b = floor_of(lists, a), floor_of(lists, b)
     count = 0
     for parent, bounds in ((a, from_a), (b, from_b)):
         for at in range(lists.counts[parent]):
-            listed = lists.others[parent, at]
-            other = find(lists.parents, listed)
+            slot = listed(lists, parent, at)
+            other = find(lists.parents, slot)
             if other == a or other == b:
                 continue
             place = 0
@@ -61,12 +70,12 @@ def inherit(lists: Shortlists, space: Any, lightest: float, a: int, b: int, ab: 
                 from_a[place], from_b[place] = floor_a, floor_b
                 count += 1
             bounds[place] = min(bounds[place], lists.values[parent, at])
-            exact_sides[place] += lists.stamps[parent, at] == lists.versions[listed]
+            exact_sides[place] += lists.stamps[parent, at] == lists.versions[slot]
     floor, floor_slot = _derived_floor(lists, space.rule, space.masses, lightest, a, b, ab)
     restart(lists, a, floor, floor_slot)
     mass_a, mass_b = mass_of(space.masses, a), mass_of(space.masses, b)
     for place in range(count):
-        other = others[place]
+        other = np.int64(others[place])
         mass = mass_of(space.masses, other)
         value = linkages.updated(
             space.rule, 0.0, from_a[place], from_b[place], ab, mass_a, mass_b, mass

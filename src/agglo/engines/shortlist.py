@@ -44,15 +44,18 @@ class Chains(NamedTuple):
     lightest: float
 
 
-def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, leave: int = 1) -> Joins:
-    """Merge until so many clusters are left. The joins name slots; children precede parents."""
+def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, few: int) -> Joins:
+    """Merge until one cluster is left, or so few that the caller takes over instead of a scan.
+
+    The joins name slots, and children precede parents.
+    """
     n = len(lists.counts)
-    joins = Joins.empty(n - leave)
+    joins = Joins.empty(n - 1 - few // 2)
     chains = Chains(
-        stack=np.empty(n, np.int32),
+        stack=np.empty(n, np.uint32),
         marks=np.zeros(n, np.int64),
-        ring=np.arange(n, dtype=np.int32),
-        urgent=np.empty(n + LONGEST, np.int32),
+        ring=np.arange(n, dtype=np.uint32),
+        urgent=np.empty(n + LONGEST, np.uint32),
         needy=np.empty(n, np.int32),
         tally=np.array([0, 0, 0, 0, n]),
         lightest=float(space.masses[0].min()),
@@ -63,8 +66,8 @@ def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, leave: int 
         count = _round(lists, space, chains, joins, 256 + 64 * recent, 32 + 4 * recent)
         recent, merged = int(chains.tally[MERGED]) - merged, int(chains.tally[MERGED])
         job.progress.report("Merging", merged, n - 1)
-        if merged == n - leave:
-            return joins
+        if merged == len(joins.low) or n - merged <= few:
+            return joins.take(slice(merged))
         if count:
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged

@@ -7,7 +7,7 @@ import numpy as np
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins, Points
 from agglo.engines import numbering
-from agglo.engines.compiled import inline, kernel
+from agglo.engines.compiled import inline, kernel, prefetch
 from agglo.engines.order import sort_joins
 from agglo.engines.tiles.columns import squares_line
 from agglo.rules import linkages
@@ -16,6 +16,7 @@ from agglo.rules.ties import key
 
 NEVER = np.iinfo(np.int64).max
 CELLS_PER_CALL = 1 << 22
+AHEAD = 24
 
 
 class Rows(NamedTuple):
@@ -154,6 +155,10 @@ def _merge(
         bounds[a] = bounds[b] = NEVER
         kept = 0
         for i in range(n - step):
+            # Down a column of the matrix every cell is a cache miss, so ask for them early.
+            if i + AHEAD < n - step and live[i + AHEAD] < b:
+                prefetch(cells, starts[live[i + AHEAD]] + b)
+                prefetch(cells, starts[live[i + AHEAD]] + a)
             c = live[i]
             if c == b:
                 continue
@@ -186,6 +191,8 @@ def _grow_tree(
         newest = outside[step]
         best, best_at = (NEVER, n, n), step + 1
         for at in range(step + 1, n):
+            if at + AHEAD < n and outside[at + AHEAD] < newest:
+                prefetch(cells, starts[outside[at + AHEAD]] + newest)
             c = outside[at]
             offer = key(cells[starts[min(newest, c)] + max(newest, c)])
             if offer < keys[c] or (offer == keys[c] and newest < nearest[c]):

@@ -98,6 +98,17 @@ def finish(formula: int, total: Any, extra: Any, p: float) -> Any:
     return total
 
 
+def squares_within(formula: int, distance: float) -> float:
+    """The inverse of `finish`, for the formulas of squares: no larger total gives this distance."""
+    if formula == EUCLIDEAN:
+        return distance * distance
+    if formula == COSINE:
+        return 2 * max(distance, COSINE_ZERO)
+    if formula == HAVERSINE:
+        return (distance / EARTH_RADIUS_KM + 2e-15) ** 2
+    return distance
+
+
 def great_circle(lat_a: Any, lon_a: Any, lat_b: Any, lon_b: Any) -> Any:
     """Kilometres between places given in degrees; precise for neighbours and antipodes alike."""
     turn = np.abs(lon_a - lon_b)

@@ -9,15 +9,17 @@ from agglo.core.records import Array
 from agglo.engines.compiled import implements, inline, kernel, on_stack
 from agglo.engines.scans import absorb_one
 from agglo.engines.spaces.moments import Moments
+from agglo.rules import linkages
 
-LEAF_SIZE = 24
+LEAF_SIZE = 20
 DEEPEST = 4096
 """A search stack of this length always suffices: very deep nodes are simply halved."""
 START, COUNT, LEFT, PARENT, AXIS, GROUP = range(6)
 """Columns of `KdTree.nodes`. A leaf has LEFT 0, and a right child follows its left one."""
-CUT, WEIGHT, SPREAD, LOW = range(4)
+CUT, LIGHTNESS, SPREAD, LOW = range(4)
 """Columns of `KdTree.boxes`. From LOW on come the lowest and highest value on each axis."""
 MIXED = -1
+WIDEST = 32
 
 
 class KdTree(NamedTuple):
@@ -26,17 +28,20 @@ class KdTree(NamedTuple):
     slots: Array
     nodes: Array
     boxes: Array
-    """Each node's bounds, with the least weight and the least spread inside it."""
+    """Each node's bounds, with the greatest lightness and the least spread inside it."""
     places: Array
     leaves: Array
     """Where each slot stands in tree order, and its leaf."""
+    axes: tuple[int, ...]
+    """Two or three items in as many dimensions, which unrolls the kernels' loops; else none."""
 
 
 def plant(centroids: Array, slots: Array, n: int, job: Job) -> KdTree:
     """Split boxes at the middle of their longest side. The two arrays are reordered in place."""
     count, width = centroids.shape
     nodes, boxes = np.empty((2 * count, 6), np.int32), np.empty((2 * count, LOW + 2 * width))
-    tree = KdTree(centroids, slots, nodes, boxes, np.empty(n, np.int32), np.empty(n, np.int32))
+    places, leaves = np.empty((2, n), np.int32)
+    tree = KdTree(centroids, slots, nodes, boxes, places, leaves, (0,) * width * (width in (2, 3)))
     nodes[0] = 0, count, 0, 0, 0, 0
     # The top is split here, and each part below it by one task, in node numbers of its own.
     largest = max(count // 16, 4096)
@@ -75,12 +80,12 @@ def _fit_box(tree: KdTree, node: int) -> int:
 
 
 @inline
-def _partition(centroids: Array, slots: Array, axis: int, cut: float) -> int:
+def _partition(centroids: Array, slots: Array, width: int, axis: int, cut: float) -> int:
     """Move what is below the cut to the front, without a branch to mispredict."""
     below = np.uint64(0)
     for i in range(len(slots)):
         passes = centroids[i, axis] < cut
-        for k in range(centroids.shape[1]):
+        for k in range(width):
             centroids[i, k], centroids[below, k] = centroids[below, k], centroids[i, k]
         slots[i], slots[below] = slots[below], slots[i]
         below += np.uint64(passes)
@@ -94,7 +99,7 @@ def _split(tree: KdTree, root: int, free: int, leaf_size: int) -> int:
     GROUP holds a node's depth meanwhile.
     """
     nodes, stack, size = tree.nodes, on_stack(DEEPEST, np.int64), 1
-    stack[0] = root
+    stack[0], width = root, len(tree.axes) or tree.centroids.shape[1]
     while size:
         size -= 1
         node = stack[size]
@@ -104,7 +109,7 @@ def _split(tree: KdTree, root: int, free: int, leaf_size: int) -> int:
             continue
         cut = (tree.boxes[node, LOW + 2 * axis] + tree.boxes[node, LOW + 2 * axis + 1]) / 2
         stop = start + count
-        below = _partition(tree.centroids[start:stop], tree.slots[start:stop], axis, cut)
+        below = _partition(tree.centroids[start:stop], tree.slots[start:stop], width, axis, cut)
         if below == 0 or depth > DEEPEST - 64:
             below = count // 2
         nodes[node, LEFT], nodes[node, AXIS], tree.boxes[node, CUT] = free, axis, cut
@@ -118,22 +123,28 @@ def _split(tree: KdTree, root: int, free: int, leaf_size: int) -> int:
     return free
 
 
+@inline
+def lightness(moments: Moments, slot: int) -> float:
+    """Two clusters' value is that of two lone rows, over the sum of their lightnesses."""
+    return 0.5 / float(moments.masses[0, slot]) if moments.rule == linkages.WARD else 0.5
+
+
 @kernel
 def furnish(tree: KdTree, moments: Moments) -> None:
-    """Record where each slot is, and the least weight and spread in each node."""
+    """Record where each slot is, and the greatest lightness and least spread in each node."""
     nodes, boxes = tree.nodes, tree.boxes
     for node in range(len(nodes) - 1, -1, -1):
-        left, weight, spread = nodes[node, LEFT], np.inf, np.inf
+        left, light, spread = nodes[node, LEFT], 0.0, np.inf
         if left:
-            weight = min(boxes[left, WEIGHT], boxes[left + 1, WEIGHT])
+            light = max(boxes[left, LIGHTNESS], boxes[left + 1, LIGHTNESS])
             spread = min(boxes[left, SPREAD], boxes[left + 1, SPREAD])
         else:
             for place in range(nodes[node, START], nodes[node, START] + nodes[node, COUNT]):
                 slot = tree.slots[place]
                 tree.places[slot], tree.leaves[slot] = place, node
-                weight = min(weight, moments.masses[0, slot])
+                light = max(light, lightness(moments, slot))
                 spread = min(spread, moments.spreads[slot])
-        boxes[node, WEIGHT], boxes[node, SPREAD], nodes[node, GROUP] = weight, spread, MIXED
+        boxes[node, LIGHTNESS], boxes[node, SPREAD], nodes[node, GROUP] = light, spread, MIXED
 
 
 @kernel

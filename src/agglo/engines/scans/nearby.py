@@ -27,15 +27,17 @@ from agglo.engines.scans.kdtree import (
     DEEPEST,
     GROUP,
     LEFT,
+    LIGHTNESS,
     LOW,
     PARENT,
     SPREAD,
     START,
-    WEIGHT,
+    WIDEST,
     KdTree,
 )
 from agglo.engines.spaces.moments import Moments, from_moments
 from agglo.rules.linkages import mass_of
+from agglo.rules.metrics import squares_within
 from agglo.rules.ties import ceiling
 
 ROUNDING = 2.0**-50
@@ -125,46 +127,48 @@ def _search(
     nodes, boxes, rule, formula = tree.nodes, tree.boxes, moments.rule, moments.formula
     here, group = tree.centroids[tree.places[cluster]], groups[cluster]
     own, spread = mass_of(moments.masses, cluster), moments.spreads[cluster]
-    limit = ceiling(floor_of(lists, cluster))
+    lightness, width = kdtree.lightness(moments, cluster), len(tree.axes) or len(here)
+    lows, highs = on_stack(WIDEST, np.float64), on_stack(WIDEST, np.float64)
+    for k in range(width):
+        lows[k], highs[k] = here[k] - ROUNDING * abs(here[k]), here[k] + ROUNDING * abs(here[k])
+    limit = squares_within(formula, ceiling(floor_of(lists, cluster)))
     stack, size = on_stack(DEEPEST, np.uint32), 1
-    done = stack[0] = tree.leaves[cluster]
+    done = stack[0] = np.uint32(tree.leaves[cluster])
     while size or done:
         if size:
             size -= 1
             node = stack[size]
         else:
-            node, done = np.uint32(((done - 1) ^ 1) + 1), nodes[done, PARENT]
-        if nodes[node, GROUP] == group:
-            continue
+            node, done = np.uint32(((done - 1) ^ 1) + 1), np.uint32(nodes[done, PARENT])
         box, squares = boxes[node], 0.0
-        for k in range(len(here)):
-            gap = max(box[LOW + 2 * k] - here[k], here[k] - box[LOW + 2 * k + 1])
-            squares += max(gap - ROUNDING * abs(here[k]), 0.0) ** 2
-        least = (box[WEIGHT], 0.0, 0.0)
-        if from_moments(rule, formula, squares + (spread + box[SPREAD]), own, least) > limit:
+        for k in range(width):
+            squares += max(box[LOW + 2 * k] - highs[k], lows[k] - box[LOW + 2 * k + 1], 0.0) ** 2
+        spreads, either = spread + box[SPREAD], lightness + box[LIGHTNESS]
+        if squares + spreads > limit * either or nodes[node, GROUP] == group:
             continue
         if nodes[node, LEFT]:
-            rightward = here[nodes[node, AXIS]] >= box[CUT]
+            rightward = here[np.uint32(nodes[node, AXIS])] >= box[CUT]
             stack[size] = nodes[node, LEFT] + (not rightward)
             stack[size + 1] = nodes[node, LEFT] + rightward
             size += 2
             continue
-        for place in range(
-            np.uint32(nodes[node, START]), np.uint32(nodes[node, START] + nodes[node, COUNT])
-        ):
+        start = np.uint32(nodes[node, START])
+        for place in range(start, start + np.uint32(nodes[node, COUNT])):
             squares = 0.0
-            for k in range(len(here)):
-                gap = abs(tree.centroids[place, k] - here[k])
-                squares += max(gap - ROUNDING * abs(here[k]), 0.0) ** 2
+            for k in range(width):
+                there = tree.centroids[place, k]
+                squares += max(there - highs[k], lows[k] - there, 0.0) ** 2
+            if squares + spreads > limit * either:
+                continue
             other = np.uint32(tree.slots[place])
-            squares += spread + moments.spreads[other]
-            bound = from_moments(rule, formula, squares, own, mass_of(moments.masses, other))
-            if bound <= limit and groups[other] != group:
+            if groups[other] != group:
+                squares += spread + moments.spreads[other]
+                bound = from_moments(rule, formula, squares, own, mass_of(moments.masses, other))
                 if careful:
                     offer_bound(lists, space, cluster, np.int64(other), bound)
                 else:
                     offer(lists, cluster, np.int64(other), bound, BOUND)
-                limit = ceiling(floor_of(lists, cluster))
+                limit = squares_within(formula, ceiling(floor_of(lists, cluster)))
 
 
 @inline
@@ -196,7 +200,7 @@ def _search_each(
     needy: Array,
 ) -> None:
     for i in range(len(needy)):
-        cluster = np.int64(needy[i])
+        cluster = np.int64(np.uint32(needy[i]))
         cap = caps[groups[cluster]] if len(caps) else np.inf
         if len(caps) and floor_of(lists, cluster) > ceiling(cap):
             continue

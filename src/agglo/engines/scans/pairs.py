@@ -6,10 +6,9 @@ from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import kernel, on_stack
 from agglo.engines.lists import Shortlists, clear_lists, live_slots
-from agglo.engines.matrices import fold_by_owner, fold_line
 from agglo.engines.numbering import find
 from agglo.engines.scans.select import RUN, each_pair_of_blocks, look_across, offer_line
-from agglo.engines.spaces.members import END, NO_MEMO, Members, from_total
+from agglo.engines.spaces.members import END, NO_MEMO, Members, fold_by_owner, fold_line, from_total
 from agglo.engines.tiles import Tiles
 from agglo.rules import linkages
 
@@ -145,7 +144,7 @@ def _fold_columns(
             memo = members.memos[memo_row][start : start + len(line)]
             fold_line(members.rule, memo, 1.0, line)
             line = memo
-        fold_by_owner(members.rule, totals[place], owners[start:], members.parts[start:], line)
+        fold_by_owner(members.rule, totals[place], 0, owners[start:], members.parts[start:], line)
 
 
 @kernel

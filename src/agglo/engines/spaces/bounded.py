@@ -1,20 +1,36 @@
-"""Members with moments beside them, for few dimensions: centroids bound the values from below."""
+"""Members with moments beside them, for few dimensions: centroids bound the values from below.
+
+Complete linkage also keeps a ball around every merge. A cluster's own dendrogram is then a ball
+tree, in which the longest pair between two clusters is found without visiting most points.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from agglo.core.records import Array
+from agglo.core.records import Array, Points
 from agglo.engines.compiled import implements, inline, on_stack
 from agglo.engines.spaces import effort, join, value_between
-from agglo.engines.spaces.members import END, Members
+from agglo.engines.spaces.members import Members
 from agglo.engines.spaces.moments import Moments
 from agglo.engines.tiles import distance
 from agglo.rules import linkages
 
-FEW_PAIRS = 48
+FEW_PAIRS = 12
 """Up to this many, trying every pair is quicker than ruling some out."""
-RIM = 512
+STACK = 2048
+ROUNDING = 2.0**-48
+
+
+class Balls(NamedTuple):
+    """Point i is ball i. The merge that ends slot i makes ball n + i."""
+
+    shapes: Array
+    """A radius, then a centre."""
+    halves: Array
+    tops: Array
+    """Each cluster's outermost ball."""
+    depths: Array
 
 
 class Bounded(NamedTuple):
@@ -23,76 +39,89 @@ class Bounded(NamedTuple):
     costly: bool
     members: Members
     moments: Moments
+    balls: Balls
 
 
-def new_bounded(members: Members, moments: Moments) -> Bounded:
-    return Bounded(members.rule, members.masses, True, members, moments)
-
-
-@inline
-def _squared(moments: Moments, p: int, q: int) -> float:
-    rows, total = moments.rows, 0.0
-    for k in range(rows.shape[1]):
-        total += (rows[p, k] * moments.factors[p] - rows[q, k] * moments.factors[q]) ** 2
-    return total
-
-
-@inline
-def _farthest(space: Bounded, cluster: int, p: int, q: int) -> tuple[int, float]:
-    """The member with the largest sum of squared distances to p and q, and that sum."""
-    point = best = np.int64(space.members.heads[cluster])
-    most = -1.0
-    while point != END:
-        squares = _squared(space.moments, point, p) + _squared(space.moments, point, q)
-        if squares > most:
-            best, most = point, squares
-        point = np.int64(space.members.following[point])
-    return int(best), most
+def new_bounded(points: Points, members: Members, moments: Moments) -> Bounded:
+    n = len(points) if members.rule == linkages.COMPLETE else 0
+    shapes = np.zeros((2 * n, 1 + points.width))
+    shapes[:n, 1:] = points.values(slice(n))
+    tops = np.arange(n, dtype=np.int32)
+    balls = Balls(shapes, np.empty((n, 2), np.int32), tops, np.zeros(n, np.int32))
+    return Bounded(members.rule, members.masses, True, members, moments, balls)
 
 
 @inline
-def _rim(span: float, most: float) -> float:
-    """The least sum, as in `_farthest`, of a point that could end a pair longer than the span.
+def _apart(shapes: Array, x: int, y: int) -> float:
+    total = 0.0
+    for k in range(1, shapes.shape[1]):
+        total += (shapes[x, k] - shapes[y, k]) ** 2
+    return float(np.sqrt(total))
 
-    Measured from the middle of the span, no pair is longer than its two ends' radii together.
-    `span` is a squared length, and `most` is the other cluster's largest sum.
-    """
-    radius = np.sqrt(span) * (1 - 1e-6) - 1e-15 - np.sqrt(max(most / 2 - span / 4, 0.0))
-    return float(2 * radius * radius + span / 2) if radius > 0 else 0.0
+
+@inline
+def _reach(shapes: Array, x: int, y: int) -> float:
+    """No point of one ball is further than this from a point of the other."""
+    return float(_apart(shapes, x, y) + shapes[x, 0] + shapes[y, 0])
+
+
+@inline
+def _enclose(balls: Balls, a: int, b: int) -> None:
+    shapes, x, y, new = (
+        balls.shapes,
+        np.int64(balls.tops[a]),
+        np.int64(balls.tops[b]),
+        len(balls.tops) + b,
+    )
+    apart = _apart(shapes, x, y)
+    along = 0.5 + (shapes[y, 0] - shapes[x, 0]) / (2 * apart) if apart else 0.0
+    for k in range(1, shapes.shape[1]):
+        shapes[new, k] = shapes[x, k] + min(max(along, 0.0), 1.0) * (shapes[y, k] - shapes[x, k])
+    # Measured from the centre as it was rounded, the radius is right wherever that fell.
+    radius = max(_reach(shapes, new, x), _reach(shapes, new, y))
+    shapes[new, 0] = radius * (1 + ROUNDING)
+    balls.halves[b, 0], balls.halves[b, 1], balls.tops[a] = x, y, new
+    balls.depths[a] = max(balls.depths[a], balls.depths[b]) + 1
 
 
 @inline
 def _longest_pair(space: Bounded, a: int, b: int) -> float:
-    """Complete linkage in about linear time: find a long pair, and try only what could beat it."""
-    members, moments = space.members, space.moments
-    end_b, _ = _farthest(space, b, a, a)
-    end_a, _ = _farthest(space, a, end_b, end_b)
-    end_b, span = _farthest(space, b, end_a, end_a)
-    rim_a = _rim(span / 2, _farthest(space, b, end_a, end_b)[1])
-    rim_b = _rim(span / 2, _farthest(space, a, end_a, end_b)[1])
-    longest = distance(members.cells, end_a, end_b)
-    outer = on_stack(RIM, np.int64)
-    q = np.int64(members.heads[b])
-    while q != END:
-        count = 0
-        while q != END and count < RIM:
-            outer[count] = q
-            count += _squared(moments, q, end_a) + _squared(moments, q, end_b) >= rim_b
-            q = np.int64(members.following[q])
-        p = np.int64(members.heads[a])
-        while p != END:
-            if _squared(moments, p, end_a) + _squared(moments, p, end_b) >= rim_a:
-                for i in range(count):
-                    longest = max(longest, distance(members.cells, p, outer[i]))
-            p = np.int64(members.following[p])
+    """Open the larger ball of a pair, farther half first, while the pair could beat the best."""
+    shapes, halves, n = space.balls.shapes, space.balls.halves, len(space.balls.tops)
+    xs, ys, reaches = (
+        on_stack(STACK, np.int64),
+        on_stack(STACK, np.int64),
+        on_stack(STACK, np.float64),
+    )
+    xs[0], ys[0], reaches[0] = space.balls.tops[a], space.balls.tops[b], np.inf
+    size, longest, to_beat = 1, 0.0, 0.0
+    while size:
+        size -= 1
+        x, y = xs[size], ys[size]
+        if reaches[size] < to_beat:
+            continue
+        if x < n and y < n:
+            longest = max(longest, distance(space.members.cells, x, y))
+            to_beat = max(to_beat, _apart(shapes, x, y) * (1 - ROUNDING) - ROUNDING)
+            continue
+        if x < n or (y >= n and shapes[y, 0] > shapes[x, 0]):
+            x, y = y, x
+        first, second = np.int64(halves[x - n, 0]), np.int64(halves[x - n, 1])
+        reach_first, reach_second = _reach(shapes, first, y), _reach(shapes, second, y)
+        low = size + (reach_first > reach_second)
+        high = 2 * size + 1 - low
+        xs[low], ys[low], reaches[low] = first, y, reach_first
+        xs[high], ys[high], reaches[high] = second, y, reach_second
+        size += 2
     return longest
 
 
 @inline
 def _prunes(space: Bounded, a: int, b: int) -> bool:
-    count_a, count_b = space.members.counts[a], space.members.counts[b]
-    many = count_a * count_b > FEW_PAIRS and min(count_a, count_b) > 6
-    return bool(space.rule == linkages.COMPLETE and many)
+    if space.rule != linkages.COMPLETE:
+        return False
+    many = space.members.counts[a] * space.members.counts[b] > FEW_PAIRS
+    return bool(many and space.balls.depths[a] + space.balls.depths[b] < STACK - 1)
 
 
 @implements(value_between, Bounded)
@@ -106,10 +135,12 @@ def _value(space: Bounded, a: int, b: int) -> float:
 def _join(space: Bounded, a: int, b: int, value: float) -> None:
     join(space.members, a, b, value)
     join(space.moments, a, b, value)
+    if space.rule == linkages.COMPLETE:
+        _enclose(space.balls, a, b)
 
 
 @implements(effort, Bounded)
 def _effort(space: Bounded, a: int, b: int) -> int:
     if _prunes(space, a, b):
-        return int(64 * (space.members.counts[a] + space.members.counts[b]))
+        return int(256 * (space.balls.depths[a] + space.balls.depths[b]))
     return effort(space.members, a, b)

@@ -17,7 +17,7 @@ from agglo.rules.linkages import mass_of
 
 END = -1
 NO_MEMO = -1
-SMALLEST_UNIT = 2.0**-64
+SMALLEST_UNIT = 2.0**-40
 
 
 class Members(NamedTuple):
@@ -74,6 +74,27 @@ def new_members(cells: Any, pair_effort: int, rule: int, masses: Array, memos: i
 def fold(rule: int, total: float, part: float, value: float) -> float:
     """A total over points, with one more."""
     return max(total, value) if rule == linkages.COMPLETE else total + part * value
+
+
+@inline
+def fold_line(rule: int, reach: Array, part: float, line: Array) -> None:
+    """Fold one more point's distances into those of its cluster."""
+    if rule == linkages.COMPLETE:
+        for j in range(len(line)):
+            reach[j] = fold(linkages.COMPLETE, reach[j], part, line[j])
+    else:
+        for j in range(len(line)):
+            reach[j] = fold(linkages.AVERAGE, reach[j], part, line[j])
+
+
+@inline
+def fold_by_owner(
+    rule: int, totals: Array, start: int, owners: Array, parts: Array, reach: Array
+) -> None:
+    """Fold a cluster's distances to points into its totals for their owners, from this start."""
+    for j in range(len(reach)):
+        at = np.uint64(start + owners[j])
+        totals[at] = fold(rule, totals[at], parts[j], reach[j])
 
 
 @inline

@@ -53,7 +53,7 @@ def new_moments(points: Points, rule: int, masses: Array) -> Moments:
         points.extras.copy(),
         spreading,
         np.zeros((n // 2 + 1, points.width)),
-        np.zeros(n, np.int32),
+        np.zeros(n, np.uint32),
         vacant,
     )
 

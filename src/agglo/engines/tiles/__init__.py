@@ -17,8 +17,8 @@ class Tiles(Protocol):
     def tile(self, rows: Array, span: slice) -> Array:
         """A new float64 array of the distances from some points to a run of points."""
 
-    def reordered(self, order: Array) -> "Tiles | None":
-        """The same points in this order, or None if they cannot be moved."""
+    def reordered(self, order: Array) -> "Tiles":
+        """The same points in this order."""
 
 
 @generic

@@ -11,7 +11,7 @@ from agglo.engines.tiles.columns import add_columns, finish_line, squares_line
 from agglo.engines.tiles.vector_math import arc, power
 from agglo.rules import metrics
 
-RUN = 512
+RUN = 256
 """Points to a line, so that it stays in the first-level cache while the columns pass."""
 SOUND_CHORDS = (1e-6, 3.99)
 """Squared chords outside this range have lost digits, and are taken from the degrees instead."""

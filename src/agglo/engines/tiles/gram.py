@@ -23,7 +23,7 @@ def typical_row(points: Points) -> Array:
 
 
 class GramTiles:
-    side = 512
+    side = 768
 
     def __init__(self, points: Points, job: Job) -> None:
         job.use_blas()

@@ -1,7 +1,7 @@
 """Distances that the user gave. The matrix is read where it lies, and never copied or written."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -33,13 +33,13 @@ class StreamTiles:
         _read_tile(self.cells, rows, span.start, tile)
         return tile
 
-    def reordered(self, order: Array) -> None:
-        return None
+    def reordered(self, order: Array) -> NoReturn:
+        raise TypeError("A given matrix stays in the order that it has.")
 
 
 @implements(distance, Matrix)
 def _distance(cells: Matrix, i: int, j: int) -> float:
-    cell = np.float64(cells.flat[cells.starts[min(i, j)] + max(i, j)])
+    cell = np.float64(cells.flat[np.uint64(cells.starts[min(i, j)] + max(i, j))])
     if cells.mirrored:
         cell = cell / 2 + cells.flat[cells.starts[max(i, j)] + min(i, j)] / 2
     return float(given(cell, cells.factor, cells.squared))
@@ -60,9 +60,8 @@ def _read_tile(cells: Matrix, rows: Array, start: int, tile: Array) -> None:
             for j in range(len(line)):
                 line[j] = given(run[j], cells.factor, cells.squared)
     # What lies before a row's diagonal is stored in the earlier rows: pass through those in order.
-    for j in range(min(last + 1 - start, width)):
+    for first in range(0, min(last + 1 - start, width), 8):
         for i in range(len(rows)):
-            if start + j < rows[i]:
-                tile[i, j] = distance(cells, start + j, np.int64(rows[i]))
-            elif start + j == rows[i]:
-                tile[i, j] = 0.0
+            row = np.int64(rows[i])
+            for j in range(first, min(first + 8, width, row + 1 - start)):
+                tile[i, j] = distance(cells, start + j, row) if start + j < row else 0.0

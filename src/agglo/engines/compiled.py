@@ -19,6 +19,11 @@ from agglo.rules import linkages, metrics, ties
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Casts, which are plain integers to the type checker. `signed` gives callees one signature, and
+# an `unsigned` index needs no test for wrapping around.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint32)
+
 # Kernels allocate nothing, so they go without Numba's reference counting (`_nrt`), which would
 # otherwise cost two atomic operations for every array of a tuple at every call.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

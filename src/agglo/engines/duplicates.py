@@ -3,7 +3,7 @@
 import numpy as np
 
 from agglo.core.records import Array, Joins, Points
-from agglo.engines.compiled import inline, kernel, read_only
+from agglo.engines.compiled import inline, kernel, read_only, signed
 from agglo.engines.numbering import find
 from agglo.rules import metrics
 
@@ -84,7 +84,7 @@ def _match(
         hashes[row] = _mixed(state, np.uint64(1))
     mask = len(table) - 1
     for row in range(len(firsts)):
-        at = np.int64(hashes[row]) & mask
+        at = signed(hashes[row]) & mask
         while table[at] >= 0:
             other = table[at]
             if hashes[other] == hashes[row]:

@@ -4,12 +4,16 @@ For two leaves u and w, `costs[u, w]` is the least total for the subtree at whic
 out with u at one end and w at the other.
 """
 
+import functools
+
 import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Source, condensed_starts
 from agglo.engines import outside
 from agglo.engines.compiled import kernel
+
+Run = tuple[int, int, int]
 
 
 def best_flips(source: Source, merges: Array, sizes: Array, leaves: Array, job: Job) -> Array:
@@ -23,11 +27,7 @@ def best_flips(source: Source, merges: Array, sizes: Array, leaves: Array, job: 
     costs = np.zeros((n, n))
     for step, (left, right) in enumerate(merges.tolist()):
         parts = spans(runs[left][2], 1 + (1 << 24) // int(sizes[step]) ** 2, runs[left][0])
-        halves = runs[left], runs[right]
-        job.each(
-            lambda part, halves=halves: _fill(distances, costs, *halves, part.start, part.stop),
-            parts,
-        )  # type: ignore[misc]
+        job.each(functools.partial(_fill_part, distances, costs, runs[left], runs[right]), parts)
         job.progress.report("Ordering leaves", step, n - 1)
 
     flipped = merges.copy()
@@ -48,6 +48,10 @@ def best_flips(source: Source, merges: Array, sizes: Array, leaves: Array, job: 
     return flipped
 
 
+def _fill_part(distances: Array, costs: Array, left: Run, right: Run, part: slice) -> None:
+    _fill(distances, costs, left, right, part.start, part.stop)
+
+
 def _in_order(cells: Array, leaves: Array) -> Array:
     starts, square = condensed_starts(len(leaves)), np.empty((len(leaves), len(leaves)))
     for place, leaf in enumerate(leaves):
@@ -56,7 +60,7 @@ def _in_order(cells: Array, leaves: Array) -> Array:
 
 
 @kernel
-def _other_side(run: tuple[int, int, int], end: int) -> tuple[int, int]:
+def _other_side(run: Run, end: int) -> tuple[int, int]:
     """Where a node's other end can be, given one. A leaf is both of its own ends."""
     start, middle, stop = run
     return (middle, stop) if end < middle or start == middle else (start, middle)
@@ -66,8 +70,8 @@ def _other_side(run: tuple[int, int, int], end: int) -> tuple[int, int]:
 def _fill(
     distances: Array,
     costs: Array,
-    left: tuple[int, int, int],
-    right: tuple[int, int, int],
+    left: Run,
+    right: Run,
     first: int,
     last: int,
 ) -> None:

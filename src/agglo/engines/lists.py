@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.engines.compiled import inline
+from agglo.engines.compiled import inline, signed, unsigned
 from agglo.engines.numbering import find
 from agglo.engines.spaces import value_between
 from agglo.rules.ties import key
@@ -77,8 +77,7 @@ def floor_of(lists: Shortlists, cluster: int) -> float:
 
 @inline
 def listed(lists: Shortlists, cluster: int, at: int) -> int:
-    """The slot in an entry. Seen to be unsigned, it indexes without a test for wrapping around."""
-    return int(np.int64(np.uint32(lists.others[cluster, at])))
+    return signed(unsigned(lists.others[cluster, at]))
 
 
 @inline
@@ -100,7 +99,7 @@ def _move(lists: Shortlists, cluster: int, source: int, target: int) -> None:
 @inline
 def offer(lists: Shortlists, cluster: int, other: int, value: float, stamp: int) -> None:
     """List a candidate that is under the floor. On a full list, the last becomes the floor."""
-    at = np.int64(lists.counts[cluster])
+    at = signed(lists.counts[cluster])
     if not precedes(lists, value, other, cluster, at):
         return
     if at < lists.others.shape[1] - 1:
@@ -117,7 +116,7 @@ def offer(lists: Shortlists, cluster: int, other: int, value: float, stamp: int)
 def offer_bound(lists: Shortlists, space: Any, cluster: int, other: int, bound: float) -> None:
     """List a lower bound, or the true value where it might be the best, so the front is exact."""
     stamp = BOUND
-    if precedes(lists, bound, other, cluster, np.int64(0)):
+    if precedes(lists, bound, other, cluster, signed(0)):
         bound, stamp = value_between(space, cluster, other), lists.versions[other]
     offer(lists, cluster, other, bound, stamp)
 
@@ -125,7 +124,7 @@ def offer_bound(lists: Shortlists, space: Any, cluster: int, other: int, bound: 
 @inline
 def strike(lists: Shortlists, cluster: int, groups: Array, group: int) -> None:
     """Remove the entries whose slots lead to this root of `groups`."""
-    count, kept = np.int64(lists.counts[cluster]), 0
+    count, kept = signed(lists.counts[cluster]), 0
     for at in range(count + 1):
         if at == count or find(groups, listed(lists, cluster, at)) != group:
             _move(lists, cluster, at, kept)

@@ -9,7 +9,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, condensed_starts
-from agglo.engines.compiled import kernel
+from agglo.engines.compiled import kernel, signed, unsigned
 from agglo.engines.spaces.members import END, Members, fold, fold_by_owner, fold_line, from_total
 from agglo.engines.tiles import Tiles, distance
 from agglo.engines.tiles.stream import StreamTiles
@@ -124,7 +124,7 @@ def _fold_tile(
     starts: Array,
     cells: Array,
 ) -> None:
-    """Fold each cluster's rows into the first of them, and that into the cells of later clusters."""
+    """Fold each cluster's rows into its first, and that into the cells of later clusters."""
     first, skip = 0, 0
     for i in range(len(tile)):
         if owners[i] != owners[first]:
@@ -151,11 +151,11 @@ def _fold_tile(
 @kernel
 def _fold_rows(members: Members, rows: Array, owners: Array, square: Array) -> None:
     for i in range(len(rows)):
-        row = np.int64(rows[i])
+        row = signed(rows[i])
         totals, part = square[owners[row]], members.parts[row]
         later_owners, later_parts = owners[row + 1 :], members.parts[row + 1 :]
         for j in range(len(later_owners)):
-            owner, value = np.uint32(later_owners[j]), distance(members.cells, row, row + 1 + j)
+            owner, value = unsigned(later_owners[j]), distance(members.cells, row, row + 1 + j)
             totals[owner] = fold(members.rule, totals[owner], part * later_parts[j], value)
 
 
@@ -179,5 +179,5 @@ def _finish(members: Members, clusters: Array, cells: Array) -> None:
     at = 0
     for i in range(len(clusters)):
         for j in range(i + 1, len(clusters)):
-            cells[at] = from_total(members, np.int64(clusters[i]), np.int64(clusters[j]), cells[at])
+            cells[at] = from_total(members, signed(clusters[i]), signed(clusters[j]), cells[at])
             at += 1

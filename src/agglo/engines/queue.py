@@ -11,7 +11,7 @@ import numpy as np
 
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins
-from agglo.engines.compiled import inline, kernel
+from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.lists import NONE, Shortlists, certain_nearest, record_merge
 from agglo.engines.scans import MomentScan, absorb_one, refill_one
 from agglo.engines.spaces import join
@@ -39,8 +39,8 @@ def agglomerate(lists: Shortlists, moments: Moments, scan: MomentScan, job: Job)
 
 @inline
 def _entry(lists: Shortlists, cluster: int) -> Entry:
-    a = np.int64(lists.first_rows[cluster])
-    b = np.int64(lists.first_rows[lists.others[cluster, 0]])
+    a = signed(lists.first_rows[cluster])
+    b = signed(lists.first_rows[lists.others[cluster, 0]])
     rows = int(min(a, b) << 32 | max(a, b))
     return key(lists.values[cluster, 0]), rows, cluster << 32 | lists.versions[cluster]
 
@@ -81,7 +81,7 @@ def _merge(
     scans: int,
 ) -> tuple[int, int]:
     """Merge until so many scans are spent. Returns the number merged, and the heap's size."""
-    top = np.int64(0)
+    top = signed(0)
     if size == 0:
         size = len(lists.counts)
         for cluster in range(size - 1, -1, -1):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.engines.compiled import inline, on_stack
+from agglo.engines.compiled import inline, on_stack, signed
 from agglo.engines.lists import (
     BOUND,
     LONGEST,
@@ -42,7 +42,7 @@ def _derived_floor(
         # Ward's rule is monotone in the outsider's weight, and this is its limit.
         floor = min(floor, floor_a + floor_b - ab)
     if rule == linkages.COMPLETE:
-        a_counts_most = precedes(lists, floor_b, slot_b, a, np.int64(lists.counts[a]))
+        a_counts_most = precedes(lists, floor_b, slot_b, a, signed(lists.counts[a]))
     else:
         a_counts_most = mass_a[0] >= mass_b[0]
     return floor, slot_a if a_counts_most else slot_b
@@ -75,7 +75,7 @@ def inherit(lists: Shortlists, space: Any, lightest: float, a: int, b: int, ab: 
     restart(lists, a, floor, floor_slot)
     mass_a, mass_b = mass_of(space.masses, a), mass_of(space.masses, b)
     for place in range(count):
-        other = np.int64(others[place])
+        other = signed(others[place])
         mass = mass_of(space.masses, other)
         value = linkages.updated(
             space.rule, 0.0, from_a[place], from_b[place], ab, mass_a, mass_b, mass

@@ -34,6 +34,7 @@ def build_merges(source: Source, linkage: Linkage, weights: Array | None, job: J
         weights = np.ones(n)
     masses = linkages.lone_masses(weights)
     engine = choose.choose(source, rule)
+    code: ModuleType
     if n == 1:
         joins, code = Joins.empty(0), textbook
     elif engine == choose.Engine.SMALL:

@@ -13,7 +13,7 @@ import numpy as np
 
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins
-from agglo.engines.compiled import inline, kernel
+from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.lists import DEAD, LONGEST, NONE, Shortlists, certain_nearest, record_merge
 from agglo.engines.numbering import find
 from agglo.engines.repair import inherit
@@ -112,8 +112,8 @@ def _round(
     """Follow up to so many chains, until the batch is full. Returns the number to be scanned."""
     stack, marks, tally = chains.stack, chains.marks, chains.tally
     mark, first_mark = MAIN, tally[MARK] + 1
-    base, depth, turns = np.int64(0), tally[DEPTH], tally[QUEUED]
-    needy, urgent, spent = np.int64(0), np.int64(0), np.int64(0)
+    base, depth, turns = signed(0), tally[DEPTH], tally[QUEUED]
+    needy, urgent, spent = signed(0), signed(0), signed(0)
     while needy < batch and spent < EFFORT_PER_ROUND and tally[MERGED] < len(joins.low):
         if depth == base:
             if urgent:
@@ -129,14 +129,14 @@ def _round(
                 continue
             stack[depth], marks[start] = start, mark
             depth += 1
-        tip = np.int64(stack[depth - 1])
+        tip = signed(stack[depth - 1])
         nearest = certain_nearest(lists, space, tip)
         spent += STEP_EFFORT + (0 if nearest == NONE else effort(space, tip, nearest))
         if nearest != NONE and marks[nearest] == mark:
             # The nearest is the one before the tip, unless rounding has closed a longer loop.
             # Values never rise along a chain, so even then those two are a closest pair.
             depth -= 2
-            chains.urgent[urgent] = _merge(lists, space, chains, joins, np.int64(stack[depth]), tip)
+            chains.urgent[urgent] = _merge(lists, space, chains, joins, signed(stack[depth]), tip)
             urgent += 1
         elif nearest != NONE and marks[nearest] < first_mark:
             stack[depth], marks[nearest] = nearest, mark

@@ -10,7 +10,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
-from agglo.engines.compiled import inline, kernel
+from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.lists import NONE, Shortlists, certain_nearest, strike
 from agglo.engines.numbering import find
 from agglo.engines.scans import Scan
@@ -50,7 +50,7 @@ def span(lists: Shortlists, space: Any, scan: Scan, job: Job) -> Joins:
             lambda part: _look_outward(lists, space, forest.groups, points[part]),
             spans(n, POINTS_PER_TASK),
         )
-        forest.holders.fill(NONE), forest.shortest.fill(np.inf), forest.doubted.fill(False)
+        forest.holders[:], forest.shortest[:], forest.doubted[:] = NONE, np.inf, False
         _propose(lists, forest, points)
         doubts = needy[: _find_doubts(lists, forest, needy)]
         if len(doubts) and (stalled or scan.local):
@@ -79,17 +79,17 @@ def _beats_holder(lists: Shortlists, forest: Forest, point: int) -> bool:
     new, old = key(lists.values[point, 0]), key(forest.shortest[group])
     if new != old or forest.holders[group] == NONE:
         return bool(new < old)
-    return _front_edge(lists, point) < _front_edge(lists, np.int64(forest.holders[group]))
+    return _front_edge(lists, point) < _front_edge(lists, signed(forest.holders[group]))
 
 
 @kernel
 def _look_outward(lists: Shortlists, space: Any, groups: Array, points: Array) -> None:
     """Bring each point's nearest listed outsider to the front of its list."""
     for i in range(len(points)):
-        point = np.int64(points[i])
+        point = signed(points[i])
         while lists.counts[point]:
             if groups[lists.others[point, 0]] == groups[point]:
-                strike(lists, point, groups, np.int64(groups[point]))
+                strike(lists, point, groups, signed(groups[point]))
             nearest = certain_nearest(lists, space, point)
             if nearest == NONE or groups[nearest] != groups[point]:
                 break
@@ -98,7 +98,7 @@ def _look_outward(lists: Shortlists, space: Any, groups: Array, points: Array) -
 @kernel
 def _propose(lists: Shortlists, forest: Forest, points: Array) -> None:
     for i in range(len(points)):
-        point = np.int64(points[i])
+        point = signed(points[i])
         if lists.counts[point] and _beats_holder(lists, forest, point):
             group = forest.groups[point]
             forest.holders[group], forest.shortest[group] = point, lists.values[point, 0]

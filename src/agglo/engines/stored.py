@@ -179,7 +179,7 @@ def _merge(
 def _grow_tree(
     cells: Array, table: Array, low: Array, high: Array, values: Array, start: int, stop: int
 ) -> None:
-    """Prim's algorithm. Edges are ordered by (key, lower row, higher row), so the tree is unique."""
+    """Prim's algorithm. Ordering edges by (key, lower row, higher row) makes the tree unique."""
     rows = _open_rows(table, start == 0)
     starts, outside, keys, nearest = rows.starts, rows.live, rows.bounds, rows.nearest
     n = len(outside)

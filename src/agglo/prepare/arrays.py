@@ -80,7 +80,7 @@ def largest_size(rows: Any) -> float:
 def locate(rows: Any, at: int) -> tuple[int, int]:
     """The row and column of a stored value."""
     if isinstance(rows, np.ndarray):
-        return divmod(at, rows.shape[1])
+        return divmod(at, int(rows.shape[1]))
     return int(np.searchsorted(rows.indptr, at, side="right")) - 1, int(rows.indices[at])
 
 

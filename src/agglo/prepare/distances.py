@@ -22,7 +22,7 @@ def checked_distances(data: Any, notes: list[str]) -> Distances:
     matrix = numbers(data, "distances=")
     n = _row_count(matrix)
     # A matrix and its transpose give the same distances.
-    cells = np.require(matrix.T if matrix.flags.f_contiguous else matrix, requirements="CA")
+    cells = np.require(matrix.T if matrix.flags.f_contiguous else matrix, requirements=["C", "A"])
     cells = cells.reshape(-1)
     least, largest = _extremes(cells)
     if not (math.isfinite(least) and math.isfinite(largest)):

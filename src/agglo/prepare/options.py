@@ -97,4 +97,5 @@ def _not_euclidean(linkage: str, metric: Metric) -> str:
     average = 'or keep the metric and use linkage="average"'
     if linkage == "centroid" and metric == "cosine":
         average += ", which under cosine is the dot product of the centroids"
-    return f"{linkage.capitalize()} linkage needs Euclidean distance, not {named}. {way_out}; {average}."
+    cause = f"{linkage.capitalize()} linkage needs Euclidean distance, not {named}"
+    return f"{cause}. {way_out}; {average}."

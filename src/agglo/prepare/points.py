@@ -114,7 +114,13 @@ def _directions(points: Points, notes: list[str]) -> Points:
 def _centred_sparse(points: Points) -> tuple[Points, Array]:
     """The rows with their means beside them, and their sums of squares about those means."""
     rows = scaling.tamed_rows(points.rows)
-    means, stored = rows.mean(axis=1), np.diff(rows.indptr)
+    stored = np.diff(rows.indptr)
+    # Only a row without zeros can lie far from zero beside its spread. Bring it there, exactly.
+    full = np.flatnonzero(stored == points.width)
+    firsts = np.zeros(len(stored))
+    firsts[full] = rows.data[rows.indptr[full]]
+    rows.data -= np.repeat(firsts, stored)
+    means = rows.mean(axis=1)
     centred = rows.copy()
     centred.data -= np.repeat(means, stored)
     squares = scaling.row_squares(centred) + (points.width - stored) * means**2

@@ -6,7 +6,7 @@ import numpy as np
 
 from agglo.core.job import Job
 from agglo.core.records import Array
-from agglo.engines.compiled import implements, inline, kernel, on_stack
+from agglo.engines.compiled import implements, inline, kernel, on_stack, signed
 from agglo.engines.scans import absorb_one
 from agglo.engines.spaces.moments import Moments
 from agglo.rules import linkages
@@ -89,7 +89,7 @@ def _partition(centroids: Array, slots: Array, width: int, axis: int, cut: float
             centroids[i, k], centroids[below, k] = centroids[below, k], centroids[i, k]
         slots[i], slots[below] = slots[below], slots[i]
         below += np.uint64(passes)
-    return int(np.int64(below))
+    return signed(below)
 
 
 @kernel

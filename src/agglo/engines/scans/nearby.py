@@ -6,7 +6,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
-from agglo.engines.compiled import implements, inline, kernel, on_stack
+from agglo.engines.compiled import implements, inline, kernel, on_stack, signed, unsigned
 from agglo.engines.lists import (
     BOUND,
     NONE,
@@ -102,7 +102,7 @@ class TreeScan:
 @kernel
 def _write_centroids(moments: Moments, slots: Array, centroids: Array) -> None:
     for i in range(len(slots)):
-        kdtree.write_centroid(moments, np.int64(slots[i]), centroids[i])
+        kdtree.write_centroid(moments, signed(slots[i]), centroids[i])
 
 
 @kernel
@@ -110,7 +110,7 @@ def _absorb(tree: KdTree, moments: Moments, parents: Array, joins: Joins) -> Non
     for i in range(len(joins.low)):
         # A cluster that merged again later has given up its moments, but its heir has not.
         heir = find(parents, joins.low[i])
-        absorb_one(tree, moments, np.int64(heir), np.int64(joins.high[i]))
+        absorb_one(tree, moments, signed(heir), signed(joins.high[i]))
 
 
 @inline
@@ -133,13 +133,13 @@ def _search(
         lows[k], highs[k] = here[k] - ROUNDING * abs(here[k]), here[k] + ROUNDING * abs(here[k])
     limit = squares_within(formula, ceiling(floor_of(lists, cluster)))
     stack, size = on_stack(DEEPEST, np.uint32), 1
-    done = stack[0] = np.uint32(tree.leaves[cluster])
+    done = stack[0] = unsigned(tree.leaves[cluster])
     while size or done:
         if size:
             size -= 1
             node = stack[size]
         else:
-            node, done = np.uint32(((done - 1) ^ 1) + 1), np.uint32(nodes[done, PARENT])
+            node, done = unsigned(((done - 1) ^ 1) + 1), unsigned(nodes[done, PARENT])
         box, squares = boxes[node], 0.0
         for k in range(width):
             squares += max(box[LOW + 2 * k] - highs[k], lows[k] - box[LOW + 2 * k + 1], 0.0) ** 2
@@ -147,27 +147,27 @@ def _search(
         if squares + spreads > limit * either or nodes[node, GROUP] == group:
             continue
         if nodes[node, LEFT]:
-            rightward = here[np.uint32(nodes[node, AXIS])] >= box[CUT]
+            rightward = here[unsigned(nodes[node, AXIS])] >= box[CUT]
             stack[size] = nodes[node, LEFT] + (not rightward)
             stack[size + 1] = nodes[node, LEFT] + rightward
             size += 2
             continue
-        start = np.uint32(nodes[node, START])
-        for place in range(start, start + np.uint32(nodes[node, COUNT])):
+        start = unsigned(nodes[node, START])
+        for place in range(start, start + unsigned(nodes[node, COUNT])):
             squares = 0.0
             for k in range(width):
                 there = tree.centroids[place, k]
                 squares += max(there - highs[k], lows[k] - there, 0.0) ** 2
             if squares + spreads > limit * either:
                 continue
-            other = np.uint32(tree.slots[place])
+            other = unsigned(tree.slots[place])
             if groups[other] != group:
                 squares += spread + moments.spreads[other]
                 bound = from_moments(rule, formula, squares, own, mass_of(moments.masses, other))
                 if careful:
-                    offer_bound(lists, space, cluster, np.int64(other), bound)
+                    offer_bound(lists, space, cluster, signed(other), bound)
                 else:
-                    offer(lists, cluster, np.int64(other), bound, BOUND)
+                    offer(lists, cluster, signed(other), bound, BOUND)
                 limit = squares_within(formula, ceiling(floor_of(lists, cluster)))
 
 
@@ -200,7 +200,7 @@ def _search_each(
     needy: Array,
 ) -> None:
     for i in range(len(needy)):
-        cluster = np.int64(np.uint32(needy[i]))
+        cluster = signed(unsigned(needy[i]))
         cap = caps[groups[cluster]] if len(caps) else np.inf
         if len(caps) and floor_of(lists, cluster) > ceiling(cap):
             continue

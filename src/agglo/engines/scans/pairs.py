@@ -4,7 +4,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
-from agglo.engines.compiled import kernel, on_stack
+from agglo.engines.compiled import kernel, on_stack, signed
 from agglo.engines.lists import Shortlists, clear_lists, live_slots
 from agglo.engines.numbering import find
 from agglo.engines.scans.select import RUN, each_pair_of_blocks, look_across, offer_line
@@ -163,8 +163,8 @@ def _select(
     for at in range(0, len(others), RUN):
         across = look_across(lists, groups, others[at : at + RUN], both_ways, scratch)
         for i in range(len(clusters)):
-            cluster, line = np.int64(clusters[i]), totals[i, at : at + RUN]
+            cluster, line = signed(clusters[i]), totals[i, at : at + RUN]
             if not as_they_are:
                 for j in range(len(line)):
-                    line[j] = from_total(members, cluster, np.int64(across.slots[j]), line[j])
+                    line[j] = from_total(members, cluster, signed(across.slots[j]), line[j])
             offer_line(lists, None, cluster, groups[cluster], line, across, True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins, Points
-from agglo.engines.compiled import add_unordered, implements, inline, kernel, on_stack
+from agglo.engines.compiled import add_unordered, implements, inline, kernel, on_stack, signed
 from agglo.engines.lists import DEAD, NONE, Shortlists, certain_nearest, clear_lists, restart
 from agglo.engines.scans import absorb_one, refill_one
 from agglo.engines.scans.select import RUN, Across, each_pair_of_blocks, look_across, offer_line
@@ -26,14 +26,14 @@ SPREAD, NORM = 3, 4
 
 
 class Centroids(NamedTuple):
-    """The live clusters, packed into the first `count[0]` places."""
+    """The live clusters, packed into the first `filled[0]` places."""
 
     rounded: Array
     """(centroid - centre) * scale, in float32."""
     facts: Array
     slots: Array
     places: Array
-    count: Array
+    filled: Array
     centre: Array
     scale: float
     trust: float
@@ -102,7 +102,7 @@ class ProductScan:
         self._settle(needy, groups)
 
     def tidy(self) -> int:
-        return 1 + (1 << 28) // (int(self.index.count[0]) * (8 + self.index.rounded.shape[1]))
+        return 1 + (1 << 28) // int(self.index.filled[0] * (8 + self.index.rounded.shape[1]))
 
     def _settle(self, clusters: Array, groups: Array) -> None:
         lists, moments = self._lists, self._moments
@@ -115,7 +115,7 @@ class ProductScan:
 
     def _scan(self, needy: Array, groups: Array, space: Moments | None) -> None:
         index, job = self.index, self._job
-        count = int(index.count[0])
+        count = int(index.filled[0])
         clear_lists(self._lists, needy)
 
         def work(part: slice) -> None:
@@ -164,8 +164,8 @@ def _write_one(index: Centroids, moments: Moments, slot: int) -> None:
 
 @inline
 def _remove_one(index: Centroids, slot: int) -> None:
-    index.count[0] -= 1
-    place, last = index.places[slot], index.count[0]
+    index.filled[0] -= 1
+    place, last = index.places[slot], index.filled[0]
     target, source = index.rounded[place], index.rounded[last]
     for k in range(len(target)):
         target[k] = source[k]
@@ -178,19 +178,19 @@ def _remove_one(index: Centroids, slot: int) -> None:
 @kernel
 def _write(index: Centroids, moments: Moments, slots: Array) -> None:
     for i in range(len(slots)):
-        _write_one(index, moments, np.int64(slots[i]))
+        _write_one(index, moments, signed(slots[i]))
 
 
 @kernel
 def _remove(index: Centroids, slots: Array) -> None:
     for i in range(len(slots)):
-        _remove_one(index, np.int64(slots[i]))
+        _remove_one(index, signed(slots[i]))
 
 
 @kernel
 def _settle(lists: Shortlists, moments: Moments, clusters: Array) -> None:
     for i in range(len(clusters)):
-        certain_nearest(lists, moments, np.int64(clusters[i]))
+        certain_nearest(lists, moments, signed(clusters[i]))
 
 
 @inline
@@ -214,11 +214,11 @@ def _bounds(
     """Lower bounds from dot products. Each branch has constant codes, and so a vector loop."""
     cosine = moments.formula == metrics.COSINE
     ward, group, plain = (
-        np.int64(linkages.WARD),
-        np.int64(linkages.GROUP_AVERAGE),
-        np.int64(linkages.AVERAGE),
+        signed(linkages.WARD),
+        signed(linkages.GROUP_AVERAGE),
+        signed(linkages.AVERAGE),
     )
-    squared, halved = np.int64(metrics.SQUARED), np.int64(metrics.COSINE)
+    squared, halved = signed(metrics.SQUARED), signed(metrics.COSINE)
     if moments.rule == ward:
         _bounds_under(ward, squared, index, place, start, dots, line)
     elif moments.rule == group and cosine:
@@ -252,8 +252,8 @@ def _select(
         slots = index.slots[start + at : start + at + len(line)]
         across = look_across(lists, groups, slots, both_ways, scratch)
         for i in range(len(places)):
-            place = np.int64(places[i])
-            cluster = np.int64(index.slots[place])
+            place = signed(places[i])
+            cluster = signed(index.slots[place])
             _bounds(index, moments, place, start + at, dots[i, at:], line)
             offer_line(lists, space, cluster, groups[cluster], line, across, False)
 
@@ -266,7 +266,7 @@ def _absorb_one(index: Centroids, moments: Moments, a: int, b: int) -> None:
 
 @implements(refill_one, Centroids)
 def _refill_one(index: Centroids, lists: Shortlists, moments: Moments, cluster: int) -> None:
-    columns, place, count = index.rounded.T, np.int64(index.places[cluster]), index.count[0]
+    columns, place, count = index.rounded.T, signed(index.places[cluster]), index.filled[0]
     sums, values, limits = (
         on_stack(RUN, np.float32),
         on_stack(RUN, np.float64),

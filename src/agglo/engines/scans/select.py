@@ -8,7 +8,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array
-from agglo.engines.compiled import inline, on_stack
+from agglo.engines.compiled import inline, on_stack, signed
 from agglo.engines.lists import BOUND, Shortlists, floor_of, offer, offer_bound
 from agglo.rules.ties import ceiling
 
@@ -34,7 +34,7 @@ def look_across(
 ) -> Across:
     across = Across(slots, scratch[0], scratch[1])
     for j in range(len(slots)):
-        slot = np.int64(slots[j])
+        slot = signed(slots[j])
         across.groups[j] = groups[slot]
         across.limits[j] = ceiling(floor_of(lists, slot)) if both_ways else -1.0
     return across
@@ -67,7 +67,7 @@ def offer_line(
         for j in range(8 * word, 8 * word + 8):
             if not flags[j]:
                 continue
-            other, value = np.int64(across.slots[j]), line[j]
+            other, value = signed(across.slots[j]), line[j]
             if value <= limit:
                 if space is None:
                     offer(lists, cluster, other, value, lists.versions[other] if exact else BOUND)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agglo.core.records import Array, Points
-from agglo.engines.compiled import implements, inline, on_stack
+from agglo.engines.compiled import implements, inline, on_stack, signed
 from agglo.engines.spaces import effort, join, value_between
 from agglo.engines.spaces.members import Members
 from agglo.engines.spaces.moments import Moments
@@ -69,8 +69,8 @@ def _reach(shapes: Array, x: int, y: int) -> float:
 def _enclose(balls: Balls, a: int, b: int) -> None:
     shapes, x, y, new = (
         balls.shapes,
-        np.int64(balls.tops[a]),
-        np.int64(balls.tops[b]),
+        signed(balls.tops[a]),
+        signed(balls.tops[b]),
         len(balls.tops) + b,
     )
     apart = _apart(shapes, x, y)
@@ -106,7 +106,7 @@ def _longest_pair(space: Bounded, a: int, b: int) -> float:
             continue
         if x < n or (y >= n and shapes[y, 0] > shapes[x, 0]):
             x, y = y, x
-        first, second = np.int64(halves[x - n, 0]), np.int64(halves[x - n, 1])
+        first, second = signed(halves[x - n, 0]), signed(halves[x - n, 1])
         reach_first, reach_second = _reach(shapes, first, y), _reach(shapes, second, y)
         low = size + (reach_first > reach_second)
         high = 2 * size + 1 - low

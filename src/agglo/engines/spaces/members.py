@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.engines.compiled import implements, inline
+from agglo.engines.compiled import implements, inline, signed
 from agglo.engines.spaces import effort, join, value_between
 from agglo.engines.tiles import distance
 from agglo.rules import linkages
@@ -121,18 +121,18 @@ def _value(members: Members, a: int, b: int) -> float:
     if _pairs_to_compute(members, b, a) < _pairs_to_compute(members, a, b):
         a, b = b, a
     memo, total = members.memo_rows[a], 0.0
-    q = np.int64(members.heads[b])
+    q = signed(members.heads[b])
     while q != END:
         reach = 0.0 if memo == NO_MEMO else members.memos[memo, q]
-        p = np.int64(members.unseen[a])
+        p = signed(members.unseen[a])
         while p != END:
             value = distance(members.cells, p, q)
             if np.isnan(value):
                 return value
             reach = fold(members.rule, reach, members.parts[p], value)
-            p = np.int64(members.following[p])
+            p = signed(members.following[p])
         total = fold(members.rule, total, members.parts[q], reach)
-        q = np.int64(members.following[q])
+        q = signed(members.following[q])
     return from_total(members, a, b, total)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agglo.core.records import Array, Points
-from agglo.engines.compiled import add_unordered, implements, inline, kernel, read_only
+from agglo.engines.compiled import add_unordered, implements, inline, kernel, read_only, signed
 from agglo.engines.tiles import distance
 from agglo.engines.tiles.columns import add_columns, finish_line, squares_line
 from agglo.engines.tiles.vector_math import arc, power
@@ -87,7 +87,7 @@ def _squares_tile(cells: DenseRows, columns: Array, rows: Array, start: int, til
     for at in range(0, tile.shape[1], RUN):
         for i in range(len(rows)):
             line = tile[i, at : at + RUN]
-            squares_line(cells.formula, columns, cells.extras, np.int64(rows[i]), start + at, line)
+            squares_line(cells.formula, columns, cells.extras, signed(rows[i]), start + at, line)
 
 
 @kernel
@@ -95,7 +95,7 @@ def _plain_tile(cells: DenseRows, columns: Array, rows: Array, start: int, tile:
     for at in range(0, tile.shape[1], RUN):
         extras = cells.extras[start + at :]
         for i in range(len(rows)):
-            row, line = np.int64(rows[i]), tile[i, at : at + RUN]
+            row, line = signed(rows[i]), tile[i, at : at + RUN]
             if cells.formula == metrics.CITYBLOCK:
                 add_columns(metrics.CITYBLOCK, columns, row, start + at, line)
             elif cells.formula == metrics.CHEBYSHEV:
@@ -125,7 +125,7 @@ def _minkowski_tile(cells: DenseRows, columns: Array, rows: Array, start: int, t
 @kernel
 def _haversine_tile(cells: DenseRows, columns: Array, rows: Array, start: int, tile: Array) -> None:
     for i in range(len(rows)):
-        row, line = np.int64(rows[i]), tile[i]
+        row, line = signed(rows[i]), tile[i]
         add_columns(metrics.SQUARED, columns, row, start, line)
         for j in range(len(line)):
             line[j] = metrics.EARTH_RADIUS_KM * arc(line[j]) if _is_sound(line[j]) else -1.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from agglo.core.job import Job
 from agglo.core.records import Array, Points
-from agglo.engines.compiled import kernel
+from agglo.engines.compiled import kernel, signed
 from agglo.engines.tiles import distance
 from agglo.engines.tiles.columns import finish_line, finish_squares
 from agglo.engines.tiles.dense import dense_rows
@@ -48,7 +48,7 @@ def from_dots(cells: Any, norms: Array, rows: Array, start: int, tile: Array) ->
     """Turn a tile of dot products into distances, given each row's squared norm."""
     their_norms, their_extras = norms[start:], cells.extras[start:]
     for i in range(len(rows)):
-        row, line, redo = np.int64(rows[i]), tile[i], 0
+        row, line, redo = signed(rows[i]), tile[i], 0
         norm = norms[row]
         for j in range(len(line)):
             both = norm + their_norms[j]

@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from agglo.core.records import Array, Distances
-from agglo.engines.compiled import implements, kernel, read_only
+from agglo.engines.compiled import implements, kernel, read_only, signed
 from agglo.engines.tiles import distance
 from agglo.rules.metrics import given
 
@@ -49,7 +49,7 @@ def _distance(cells: Matrix, i: int, j: int) -> float:
 def _read_tile(cells: Matrix, rows: Array, start: int, tile: Array) -> None:
     width, last = tile.shape[1], 0
     for i in range(len(rows)):
-        row = np.int64(rows[i])
+        row = signed(rows[i])
         last = max(last, row)
         after = min(max(row + 1 - start, 0), width)
         line, run = tile[i, after:], cells.flat[cells.starts[row] + start + after :]
@@ -62,6 +62,6 @@ def _read_tile(cells: Matrix, rows: Array, start: int, tile: Array) -> None:
     # What lies before a row's diagonal is stored in the earlier rows: pass through those in order.
     for first in range(0, min(last + 1 - start, width), 8):
         for i in range(len(rows)):
-            row = np.int64(rows[i])
+            row = signed(rows[i])
             for j in range(first, min(first + 8, width, row + 1 - start)):
                 tile[i, j] = distance(cells, start + j, row) if start + j < row else 0.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from agglo.engines.compiled import inline
+from agglo.engines.compiled import inline, signed
 
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 ATANH_TERMS = tuple(1 / (2 * k + 1) for k in range(10, -1, -1))
@@ -33,7 +33,7 @@ def power(x: float, p: float) -> float:
     small = (p - coarse) * exponent + p * (2 / LOG_TWO) * s * _series(ATANH_TERMS, s * s)
     whole = np.floor(large + small + 0.5)
     rest = _series(EXP_TERMS, ((large - whole) + small) * LOG_TWO)
-    scale = np.int64((np.int64(max(whole, -1023.0)) + 1023) << 52).view(np.float64)
+    scale = np.int64((signed(max(whole, -1023.0)) + 1023) << 52).view(np.float64)
     return float(rest * scale) if x >= 2.0**-1022 else 0.0
 
 

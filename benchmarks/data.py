@@ -1,0 +1,54 @@
+"""The benchmarks' data: seeded mixtures, and public sets kept beside the repository."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+SHARED = Path(os.environ.get("AGGLO_DATA", Path(__file__).parents[2] / "shared" / "data"))
+REUTERS = SHARED / "reuters" / "reuters_minilm.npy"
+
+
+def blobs(n: int, width: int, dtype: type = np.float64, spread: float = 4.0) -> Any:
+    """Fifty unit Gaussians, whose centres have this standard deviation."""
+    rng = np.random.default_rng(0)
+    centres = (spread * rng.normal(size=(50, width))).astype(dtype)
+    rows = rng.standard_normal((n, width), dtype)
+    for start in range(0, n, 4096):
+        part = rows[start : start + 4096]
+        part += centres[rng.integers(50, size=len(part))]
+    return rows
+
+
+def embeddings(n: int) -> Any:
+    return blobs(n, 384, np.float32, spread=0.5)
+
+
+def reuters() -> Any:
+    return np.load(REUTERS).astype(np.float32)
+
+
+def points(name: str, n: int | None = None) -> Any:
+    return np.load(SHARED / "points" / f"{name}.npz")["X"][:n]
+
+
+def standardized(name: str) -> Any:
+    rows = points(name)
+    return (rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1)
+
+
+def condensed(n: int) -> Any:
+    from scipy.spatial.distance import pdist
+
+    return pdist(blobs(n, 16))
+
+
+def tfidf() -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    with gzip.open(SHARED / "reuters" / "reuters_modapte.jsonl.gz", "rt") as lines:
+        stories = [json.loads(line) for line in lines]
+    return TfidfVectorizer().fit_transform(f"{s['title']} {s['text']}" for s in stories)

@@ -1,0 +1,77 @@
+"""Time and peak memory of one function, in a process of its own. Memory figures need Linux."""
+
+import multiprocessing
+import os
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+PATIENCE = 6.0
+"""A function is repeated until it has had this many seconds, and its best time counts."""
+
+# These can hold OpenBLAS to a slower kernel than the one it would pick. Every measurement is made
+# in a new process, which loads it afresh.
+for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(_name, None)
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    peak: float
+    """The whole process at its largest, in MB: Python, libraries and data included."""
+    added: float
+    """The part of that which came after the data was loaded."""
+    result: Any
+
+
+def measure(
+    load: Callable[[], Any],
+    work: Callable[[Any], Any],
+    compiles: bool = False,
+    patience: float = PATIENCE,
+    limit: float | None = None,
+) -> Measurement:
+    """Code that `compiles` is run beforehand to fill its cache, and timed after it has loaded."""
+    if compiles:
+        in_new_process(_measure, (load, work, 1, 0.0), limit)
+    measurement: Measurement = in_new_process(_measure, (load, work, 1 + compiles, patience), limit)
+    return measurement
+
+
+def in_new_process(work: Callable[..., Any], arguments: tuple[Any, ...], limit: Any = None) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply_async(work, arguments).get(limit)
+
+
+def _measure(load: Any, work: Any, least_runs: int, patience: float) -> Measurement:
+    data = load()
+    Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
+    before, times, result = _megabytes("VmRSS"), [], None
+    began = time.perf_counter()
+    while len(times) < least_runs or time.perf_counter() - began < patience:
+        result = None
+        start = time.perf_counter()
+        result = work(data)
+        times.append(time.perf_counter() - start)
+    peak = _megabytes("VmHWM")
+    return Measurement(min(times), peak, peak - before, result)
+
+
+def _megabytes(field: str) -> float:
+    (kilobytes,) = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024 / 1e6
+
+
+def show_seconds(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print("|" + "---|" * len(cells))

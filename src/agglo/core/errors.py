@@ -29,6 +29,11 @@ def quoted(value: object) -> str:
     """A user's text in double quotes, shortened, with its control characters spelled out."""
     text = str(value)
     text = json.dumps(text if len(text) <= 60 else text[:57] + "...", ensure_ascii=False)
+    return printable(text)
+
+
+def printable(text: str) -> str:
+    """The text with whatever a terminal would act on spelled out."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from agglo.core.errors import whole_number
 from agglo.core.machine import usable_cores
 from agglo.core.progress import Progress
 
@@ -26,7 +27,7 @@ class Job:
 
     def __init__(self, threads: int | None = None, progress: bool | None = False) -> None:
         self.progress = Progress(progress)
-        self._threads = threads
+        self._threads = None if threads is None else whole_number(threads, "threads", 1)
         self._pool: Any = None
         self._stopped = False
         self._holds_blas = False

@@ -1,7 +1,7 @@
 """The plain records that cross layers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,23 +121,49 @@ class Recipe:
     """How the input became points, in enough detail to repeat it on new rows."""
 
     metric: Metric | None
-    """None where distances were given."""
+    """None where distances or similarities were given."""
     p: float = 2.0
     scale: str = "none"
-    columns: tuple[Any, ...] | None = None
+    similarities: bool = False
+    transposed: bool = False
+    id: str | None = None
+    """The table's column that names the rows."""
+    columns: tuple[str, ...] | None = None
     """The table's columns that were used."""
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns of categories. Each cell became its category's place here."""
+    fills: Array | None = None
+    """What stands in for each column's missing cells, unless the metric can skip them."""
     centres: Array | None = None
     spreads: Array | None = None
     """Each column became (value - centre) / spread."""
     whitening: Array | None = None
     """Under Mahalanobis, the matrix that the rows were then multiplied by."""
 
+    @property
+    def has_similarity(self) -> bool:
+        """Whether 1 - height is a similarity."""
+        return self.similarities or self.metric in ("cosine", "correlation")
+
+
+class Links(NamedTuple):
+    """The pairs of leaves that may merge, each once and with the lower first."""
+
+    low: Array
+    high: Array
+
 
 @dataclass(frozen=True)
 class Origin:
-    """What a tree was built from."""
+    """What a tree was built from. A loaded tree has only those parts that were saved."""
 
-    source: Source
     recipe: Recipe
-    weights: Array | None
     beta: float
+    source: Source | None = None
+    weights: Array | None = None
+    links: Links | None = None
+    """These three are by leaf, and the next two by input row."""
+    rows: Any = None
+    """The values that the recipe was applied to, with NaN for a table's missing cells."""
+    table: Any = None
+    """The whole input, if that was a table."""

@@ -15,7 +15,7 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from agglo.core import job
 from agglo.engines import numbering
-from agglo.rules import linkages, metrics, ties
+from agglo.rules import gaps, linkages, metrics, ties
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -151,7 +151,11 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 event.register("numba:compile", _Announcer())
 
-for _module in (ties, linkages, metrics, numbering):
+for _module in (ties, linkages, metrics, gaps, numbering):
     for _function in vars(_module).values():
-        if isinstance(_function, type(kernel)) and _function.__module__ == _module.__name__:
+        if _function is gaps.plus:
+            overload(_function, jit_options=_INLINE, strict=False)(
+                lambda total, term: lambda total, term: add_unordered(total, term)
+            )
+        elif isinstance(_function, type(kernel)) and _function.__module__ == _module.__name__:
             register_jitable(**_INLINE)(_function)

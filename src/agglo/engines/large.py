@@ -22,6 +22,7 @@ from agglo.engines.tiles import Tiles
 from agglo.engines.tiles.dense import DenseTiles
 from agglo.engines.tiles.foreign import ForeignTiles
 from agglo.engines.tiles.gram import GramTiles
+from agglo.engines.tiles.skipping import SkippingTiles
 from agglo.engines.tiles.sparse import SparseTiles
 from agglo.engines.tiles.stream import StreamTiles
 from agglo.rules import linkages, metrics
@@ -37,11 +38,7 @@ MEMOS = (8, 256)
 
 def find_joins(source: Source, linkage: Linkage, masses: Array, engine: Engine, job: Job) -> Joins:
     """The joins between rows, in merge order."""
-    if (
-        isinstance(source, Points)
-        and not choose.is_foreign(source)
-        and linkage.rule != linkages.FLEXIBLE
-    ):
+    if isinstance(source, Points) and _may_pool(source, linkage.rule):
         firsts = duplicates.first_copies(source)
         distinct = np.flatnonzero(firsts == np.arange(len(firsts))).astype(np.int32)
         if len(distinct) < len(firsts):
@@ -49,6 +46,12 @@ def find_joins(source: Source, linkage: Linkage, masses: Array, engine: Engine, 
             joins = _run(source.take(distinct), linkage, masses, engine, job)
             return duplicates.expand(joins.renamed(distinct), firsts)
     return _run(source, linkage, masses, engine, job)
+
+
+def _may_pool(points: Points, rule: int) -> bool:
+    """Pooling needs rows at distance 0 to be interchangeable, which those with gaps are not."""
+    has_gaps = points.formula in metrics.SKIPPING and np.isnan(points.rows).any()
+    return not (choose.is_foreign(points) or has_gaps or rule == linkages.FLEXIBLE)
 
 
 def _run(source: Source, linkage: Linkage, masses: Array, engine: Engine, job: Job) -> Joins:
@@ -72,7 +75,7 @@ def _on_matrix(source: Source, linkage: Linkage, masses: Array, job: Job) -> Joi
     if isinstance(source, Points) and choose.is_foreign(source):
         cells = outside.condensed(source, job)
     else:
-        cells = matrices.between_points(_tiles(source, job), n, job)
+        cells = matrices.between_points(tiles_of(source, job), n, job)
     return stored.agglomerate(cells, linkage, masses, job)
 
 
@@ -103,7 +106,7 @@ def _on_tree(points: Points, rule: int, masses: Array, job: Job) -> Joins:
 
 
 def _on_pairs(source: Source, rule: int, masses: Array, job: Job) -> Joins:
-    n, tiles = len(source), _tiles(source, job)
+    n, tiles = len(source), tiles_of(source, job)
     lists = new_shortlists(np.arange(n), LIST_LENGTHS[Engine.PAIRS])
     memos = int(np.clip(MEMO_BYTES // (8 * n), *MEMOS))
     members = new_members(tiles.cells, tiles.pair_effort, rule, masses, memos)
@@ -134,11 +137,13 @@ def _drive(
     return greedy_order(joins.renamed(rows), n)
 
 
-def _tiles(source: Source, job: Job) -> Tiles:
+def tiles_of(source: Source, job: Job) -> Tiles:
     if isinstance(source, Distances):
         return StreamTiles(source)
     if choose.is_foreign(source):
         return ForeignTiles(source)
+    if source.formula in metrics.SKIPPING:
+        return SkippingTiles(source)
     if source.sparse:
         return SparseTiles(source)
     if source.formula in metrics.SQUARES and source.width >= choose.GRAM_COLUMNS:

@@ -12,16 +12,12 @@ import numpy as np
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import inline, kernel, signed
+from agglo.engines.heap import LOW_HALF, Entry, entry_at, new_entry, sink
 from agglo.engines.lists import NONE, Shortlists, certain_nearest, record_merge
 from agglo.engines.scans import MomentScan, absorb_one, refill_one
 from agglo.engines.spaces import join
 from agglo.engines.spaces.moments import Moments
 from agglo.rules import linkages
-from agglo.rules.ties import key
-
-Entry = tuple[int, int, int]
-"""A tie key; the pair's two first rows; the slot and its version. Two to an integer."""
-LOW_HALF = (1 << 32) - 1
 
 
 def agglomerate(lists: Shortlists, moments: Moments, scan: MomentScan, job: Job) -> Joins:
@@ -41,32 +37,7 @@ def agglomerate(lists: Shortlists, moments: Moments, scan: MomentScan, job: Job)
 def _entry(lists: Shortlists, cluster: int) -> Entry:
     a = signed(lists.first_rows[cluster])
     b = signed(lists.first_rows[lists.others[cluster, 0]])
-    rows = int(min(a, b) << 32 | max(a, b))
-    return key(lists.values[cluster, 0]), rows, cluster << 32 | lists.versions[cluster]
-
-
-@inline
-def _get(heap: Array, at: int) -> Entry:
-    return heap[at, 0], heap[at, 1], heap[at, 2]
-
-
-@inline
-def _put(heap: Array, at: int, entry: Entry) -> None:
-    heap[at, 0], heap[at, 1], heap[at, 2] = entry
-
-
-@inline
-def _sink(heap: Array, size: int, at: int, entry: Entry) -> None:
-    """Put the entry in this place of the heap, or as far below as it belongs."""
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size and _get(heap, child + 1) < _get(heap, child):
-            child += 1
-        if not _get(heap, child) < entry:
-            break
-        _put(heap, at, _get(heap, child))
-        at = child
-    _put(heap, at, entry)
+    return new_entry(lists.values[cluster, 0], a, b, cluster, lists.versions[cluster])
 
 
 @kernel
@@ -85,13 +56,13 @@ def _merge(
     if size == 0:
         size = len(lists.counts)
         for cluster in range(size - 1, -1, -1):
-            _sink(heap, size, cluster, _entry(lists, cluster))
+            sink(heap, size, cluster, _entry(lists, cluster))
     while scans and merged < len(joins.low):
-        entry = _get(heap, top)
+        entry = entry_at(heap, top)
         a = entry[2] >> 32
         if entry[2] & LOW_HALF != lists.versions[a]:
             size -= 1
-            _sink(heap, size, top, _get(heap, size))
+            sink(heap, size, top, entry_at(heap, size))
             continue
         b = certain_nearest(lists, moments, a)
         if not entry < _entry(lists, a):
@@ -107,5 +78,5 @@ def _merge(
                 absorb_one(index, moments, a, b)
             refill_one(index, lists, moments, a)
             scans -= 1
-        _sink(heap, size, top, _entry(lists, a))
+        sink(heap, size, top, _entry(lists, a))
     return merged, size

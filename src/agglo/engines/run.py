@@ -10,7 +10,7 @@ import numpy as np
 
 from agglo.core.errors import InputError
 from agglo.core.job import Job
-from agglo.core.records import Array, Distances, Joins, Points, Source
+from agglo.core.records import Array, Distances, Joins, Links, Points, Source
 from agglo.engines import choose, outside, textbook
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage
@@ -27,7 +27,9 @@ class Merges(NamedTuple):
     edges: Array | None
 
 
-def build_merges(source: Source, linkage: Linkage, weights: Array | None, job: Job) -> Merges:
+def build_merges(
+    source: Source, linkage: Linkage, weights: Array | None, job: Job, links: Links | None = None
+) -> Merges:
     n, rule = len(source), linkage.rule
     source, squared = _as_squares(source, rule)
     if weights is None or rule in linkages.WEIGHTLESS:
@@ -37,6 +39,10 @@ def build_merges(source: Source, linkage: Linkage, weights: Array | None, job: J
     code: ModuleType
     if n == 1:
         joins, code = Joins.empty(0), textbook
+    elif links is not None:
+        from agglo.engines import linked
+
+        joins, code = linked.find_joins(source, rule, masses, links, job), small_engine()
     elif engine == choose.Engine.SMALL:
         joins, code = _small(source, linkage, masses, job)
     else:
@@ -46,7 +52,8 @@ def build_merges(source: Source, linkage: Linkage, weights: Array | None, job: J
     children, sizes = np.empty((n - 1, 2), np.int64), np.empty(n - 1, np.int64)
     code.number_nodes(joins.low, joins.high, np.empty(2 * n - 1, np.int32), children, sizes)
     edges = np.column_stack(joins[:2]).astype(np.int64) if rule == linkages.SINGLE else None
-    return Merges(children, _heights(source, rule, joins, squared), sizes, edges)
+    inverts = rule in linkages.INVERTING or (links is not None and rule == linkages.WARD)
+    return Merges(children, _heights(source, joins, squared, inverts), sizes, edges)
 
 
 def small_engine() -> ModuleType:
@@ -81,11 +88,11 @@ def _as_squares(source: Source, rule: int) -> tuple[Source, bool]:
     return source, False
 
 
-def _heights(source: Source, rule: int, joins: Joins, squared: bool) -> Array:
+def _heights(source: Source, joins: Joins, squared: bool, inverts: bool) -> Array:
     values = joins.values
     if isinstance(source, Points) and (source.exponent > 0 or source.formula == metrics.MINKOWSKI):
         _refuse_underflow(source, joins)
-    if rule not in linkages.INVERTING:
+    if not inverts:
         values = np.maximum.accumulate(values)
     if squared:
         values = np.sqrt(values)
@@ -110,7 +117,7 @@ def _refuse_underflow(points: Points, joins: Joins) -> None:
 def _unscaled(values: Array, exponent: int) -> Array:
     with np.errstate(over="ignore", under="ignore"):
         heights: Array = np.ldexp(values, exponent)
-    if heights.max() == np.inf or np.count_nonzero(heights) < np.count_nonzero(values):
+    if np.any((heights != values) & ((heights == np.inf) | (heights == 0))):
         size = "large" if exponent > 0 else "small"
         raise InputError(
             f"The heights of this tree are too {size} for 64-bit numbers. "

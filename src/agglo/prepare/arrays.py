@@ -17,8 +17,8 @@ def is_sparse(data: object) -> bool:
 
 
 def is_table(data: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
+    libraries = (sys.modules.get(name) for name in ("pandas", "polars"))
+    return any(isinstance(data, (lib.DataFrame, lib.Series)) for lib in libraries if lib)
 
 
 def cell(*index: int) -> str:
@@ -45,9 +45,11 @@ def numbers(data: Any, what: str) -> Array:
     return array.astype(np.float32 if narrow else np.float64, copy=False)
 
 
-def checked_rows(data: Any) -> Any:
+def checked_rows(data: Any, transpose: bool = False) -> Any:
     """A C-ordered two-dimensional array, or a CSR matrix of our own. Plain numbers are a column."""
-    rows = _sparse_rows(data) if is_sparse(data) else numbers(data, "The data")
+    rows = data if is_sparse(data) else numbers(data, "The data")
+    rows = rows.T if transpose else rows
+    rows = _sparse_rows(rows) if is_sparse(rows) else rows
     if rows.ndim > 2:
         raise InputError(
             f"The data has shape {rows.shape}. Give it two dimensions: a row for each item."

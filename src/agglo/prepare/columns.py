@@ -1,21 +1,33 @@
 """What each column of a table is good for: a measurement, a row's name, or neither."""
 
 import re
-from collections.abc import Hashable
 from enum import Enum
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from pandas.api import types
 
-from agglo.core.errors import CellError, quoted
 from agglo.core.records import Array
+from agglo.prepare.frames import cells_of, holds_numbers
+from agglo.prepare.numerals import flags, holds_codes, mostly_numbers, sample_of
 
-ID_WORDS = {"id", "ids", "uuid", "guid", "identifier"}
-"""A column with one of these in its name identifies something, whatever it holds."""
-KEY_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "row", "unnamed", "#"}
-"""A column whose name ends in one of these is an id if it holds unique whole numbers."""
+ID_WORDS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
+"""Text or whole numbers under one of these identify something, even if they repeat."""
+KEY_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "row", "#"}
+"""Whole numbers under a name that ends in one of these are an id if they are unique."""
+JOINED_ID = re.compile(r"(?<!a|o|u)(?<!ac|gr|ol|al|um|ov|ap|ip|br)(?<!^b|^m|^k|^l)id$")
+"""As in "customerid", and not as in "paid", "acid", "valid" or "bid"."""
+DATE_WORDS = {"date", "datum", "timestamp", "dob"}
+EARLIER_LABELS = re.compile(r"cluster(_\d+)?(\.\d+)?")
+MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATES = (
+    rf"\d{{1,4}}[-/.](\d\d?|{MONTH})[-/.]\d{{1,4}}(\b|T)",
+    rf"\d\d? {MONTH} \d{{4}}",
+    rf"{MONTH} \d\d?, \d{{4}}",
+    r"\d\d?:\d\d(:\d\d)?$",
+)
 
 
 class Kind(Enum):
@@ -24,70 +36,77 @@ class Kind(Enum):
     DATE = "date"
     ID = "id"
     CONSTANT = "constant"
+    EMPTY = "empty"
+    LABELS = "earlier labels"
 
 
-def kind_of(column: Any) -> Kind:
-    """From the values alone. A column with more numbers than words is numeric."""
-    if types.is_bool_dtype(column) or (
-        types.is_numeric_dtype(column) and not types.is_complex_dtype(column)
-    ):
-        return Kind.NUMBER
-    inferred = types.infer_dtype(column, skipna=True)
-    if inferred.startswith(("date", "time", "period")):
-        return Kind.DATE
-    if inferred == "categorical":
+def survey(frame: Any) -> dict[str, Kind]:
+    """The kind of every column. Those that are constant or empty still count as numeric here."""
+    kinds = {
+        name: Kind.NUMBER if holds_numbers(dtype) else _kind_of(frame[name])
+        for name, dtype in frame.dtypes.items()
+    }
+    numeric = [name for name, dtype in frame.dtypes.items() if holds_numbers(dtype)]
+    others = sum(kind == Kind.NUMBER for kind in kinds.values()) - 1
+    # A glance at the first rows spares a wide table a look at each of its columns.
+    top = frame.iloc[:8][numeric].to_numpy(np.float64, na_value=np.nan)
+    whole = dict(zip(numeric, ~np.any(np.abs(top) > np.floor(np.abs(top)), axis=0), strict=True))
+    named = False
+    for place, (name, kind) in enumerate(kinds.items()):
+        words = _words(name)
+        if kind in (Kind.DATE, Kind.EMPTY) or not whole.get(name, True):
+            continue
+        if EARLIER_LABELS.fullmatch(name):
+            kinds[name] = Kind.LABELS
+        elif ID_WORDS.intersection(words[:1] + words[-1:]):
+            kinds[name] = Kind.ID
+        elif kind == Kind.TEXT and not named and _is_unique_text(frame[name], place == 0):
+            kinds[name], named = Kind.ID, True
+        elif name in whole and others:
+            values = frame[name].to_numpy(np.float64, na_value=np.nan)
+            if DATE_WORDS.intersection(words) and np.all((values > 9999) | np.isnan(values)):
+                kinds[name] = Kind.DATE
+            elif _numbers_rows(values[~np.isnan(values)], words, place == 0, others):
+                kinds[name] = Kind.ID
+    return kinds
+
+
+def _kind_of(column: Any) -> Kind:
+    if isinstance(column.dtype, pd.CategoricalDtype):
         return Kind.TEXT
-    present = column.dropna()
-    sample = present.iloc[:: len(present) // 1000 + 1].astype(object)
-    if any(isinstance(value, str) and re.fullmatch(r"0\d+", value) for value in sample):
-        return Kind.TEXT  # Codes, such as 00123: no measurement is written with leading zeros.
-    return Kind.NUMBER if 2 * _parsed(sample).notna().sum() > len(sample) else Kind.TEXT
+    if types.infer_dtype(column, skipna=True).startswith(("date", "time", "period")):
+        return Kind.DATE
+    cells = cells_of(column)
+    if cells.null_count == len(cells):
+        return Kind.EMPTY
+    if mostly_numbers(cells):
+        return Kind.TEXT if holds_codes(cells) else Kind.NUMBER
+    dates = flags(pc.match_substring_regex(sample_of(cells), f"(?i)^({'|'.join(DATES)})"))
+    return Kind.DATE if dates.mean() > 0.5 else Kind.TEXT
 
 
-def numbers_in(column: Any, name: Hashable) -> Array:
-    """The column in float64, with NaN for gaps. Anything else is an error that names the cell."""
-    parsed = column if types.is_numeric_dtype(column) else _parsed(column.astype(object))
-    values: Array = parsed.to_numpy(np.float64, na_value=np.nan)
-    faulty = np.flatnonzero(~np.isfinite(values) & column.notna().to_numpy())
-    if len(faulty):
-        raise CellError(
-            int(faulty[0]),
-            name,
-            f"{quoted(column.iloc[faulty[0]])} is not a {'finite ' * np.isinf(values[faulty[0]]).item()}number. "
-            f"Correct the cell, or leave the column out with ignore=[{quoted(name)}].",
-        )
-    return values
+def _is_unique_text(column: Any, leads: bool) -> bool:
+    """In the first column, a few names may be missing or shared."""
+    return bool(pc.count_distinct(cells_of(column)).as_py() >= len(column) * (0.9 if leads else 1))
 
 
-def is_id(column: Any, name: Hashable, kind: Kind, leads: bool, other_numbers: int) -> bool:
-    """Unique text, a running number, or named like an id. `leads` says that it comes first."""
-    words = _words(name)
-    if ID_WORDS.intersection(words):
-        return True
-    if kind == Kind.TEXT:
-        return bool(column.notna().all() and column.astype(str).is_unique)
-    if kind != Kind.NUMBER or not other_numbers or not types.is_numeric_dtype(column):
-        return False
-    values = column.to_numpy(np.float64, na_value=np.nan)
+def _numbers_rows(values: Array, words: list[str], leads: bool, others: int) -> bool:
+    """Whether these are a running number, or unique and named like one."""
     n = len(values)
-    if n < 3 or not np.isfinite(values).all() or np.any(values % 1):
+    if n < 2 or not np.isfinite(values).all() or np.any(values != np.floor(values)):
         return False
     steps = np.diff(values)
-    if np.all(steps == 1):
-        # A few rows may count up by chance, as a teacher's x does.
-        if n >= 8 or (leads and values[0] in (0, 1) and other_numbers > 1):
-            return True
-    elif n >= 20 and leads and steps.min() > 0 and np.median(steps) == 1:
+    # A few rows may count up by chance, as a teacher's x does.
+    if np.all(steps == 1) and (n >= 8 or (leads and values[0] in (0, 1) and others > 1 and n > 3)):
+        return True
+    if n >= 20 and leads and steps.min() > 0 and np.median(steps) == 1:
         return True  # Some rows were deleted.
-    named = not words or words[-1] in KEY_WORDS or words[0] == "unnamed" or words[-1].endswith("id")
+    last = words[-1] if words else ""
+    keyed = last in KEY_WORDS or words[:1] == ["unnamed"] or JOINED_ID.search(last)
     shuffled = n >= 20 and np.ptp(values) == n - 1
-    return bool((named or shuffled) and column.is_unique)
+    return bool((shuffled or (keyed and (leads or n >= 20))) and pd.Index(values).is_unique)
 
 
-def _words(name: Hashable) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"[^\W_]+|#", spaced.lower())
-
-
-def _parsed(values: Any) -> Any:
-    return pd.to_numeric(values, errors="coerce")

@@ -1,15 +1,27 @@
 """From what the user passed, to everything that an engine and a `Tree` need."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from agglo.core.errors import InputError
-from agglo.core.records import Origin, Recipe
+import numpy as np
+
+from agglo.core.errors import InputError, counted, listed
+from agglo.core.records import Array, Origin, Recipe
 from agglo.prepare import arrays
 from agglo.prepare.distances import checked_distances, looks_like_distances
-from agglo.prepare.options import Options, settle_linkage, settle_metric, settle_scale
-from agglo.prepare.points import fit_recipe, to_points
+from agglo.prepare.links import checked_links
+from agglo.prepare.options import Options, Selection, settle_linkage, settle_metric, settle_scale
+from agglo.prepare.points import to_points
+from agglo.prepare.recipes import fit_recipe
 from agglo.prepare.weights import checked_weights
 from agglo.rules.linkages import Linkage
+
+COPIED_BYTES = 1 << 26
+"""A tree keeps its own copy of an array up to this size, and shares a larger one."""
+PLAINLY_DISTANCES = (
+    "The data is square and symmetric with a zero diagonal, as a distance matrix is. "
+    'Pass it as distances=, or name metric="euclidean" if these are rows of features.'
+)
 
 
 class Prepared(NamedTuple):
@@ -17,44 +29,119 @@ class Prepared(NamedTuple):
     linkage: Linkage
     names: tuple[str, ...] | None
     notes: list[str]
+    leaf_of_row: Array | None = None
 
 
-def prepare_data(data: Any, options: Options, weights: Any, columns: Any, ignore: Any) -> Prepared:
-    notes: list[str] = []
-    names = used = varying = None
+def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
     if arrays.is_table(data):
-        from agglo.prepare.tables import read_table
-
-        rows, names, used, weights = read_table(data, columns, ignore, weights, notes)
-        varying = int((rows != rows[0]).any(axis=0).sum())
-    elif columns is not None or ignore is not None:
-        raise InputError("columns= and ignore= need a table. Slice an array before passing it.")
-    else:
-        rows = arrays.checked_rows(data)
-    if options.metric is None and looks_like_distances(rows):
-        raise InputError(
-            "The data is square and symmetric with a zero diagonal, as a distance matrix is. "
-            'Pass it as distances=, or name metric="euclidean" if these are rows of features.'
-        )
-    metric = settle_metric(options, arrays.is_sparse(rows), notes)
-    scale = settle_scale(options, varying, notes)
-    linkage = settle_linkage(options, metric, notes)
-    weights = checked_weights(weights, rows.shape[0], linkage.rule, notes)
-    recipe = fit_recipe(rows, metric, options.p, scale, weights, used)
-    points = to_points(rows, recipe, notes)
-    return Prepared(Origin(points, recipe, weights, linkage.beta), linkage, names, notes)
+        return _from_table(data, options, selection)
+    selection.refuse_table_options("an array")
+    rows = arrays.checked_rows(data, selection.transpose)
+    arrays.largest_size(rows)
+    if isinstance(rows, np.ndarray) and rows.nbytes <= COPIED_BYTES:
+        rows = rows.copy()
+    recipe = Recipe(options.metric, transposed=selection.transpose)
+    return _from_rows(rows, None, recipe, options, selection, [])
 
 
-def prepare_distances(distances: Any, options: Options, weights: Any) -> Prepared:
+def prepare_matrix(matrix: Any, options: Options, selection: Selection, similar: bool) -> Prepared:
+    """From distances, or from similarities, which are 1 - distance."""
+    option, names = "similarities=" if similar else "distances=", None
     notes: list[str] = []
-    names = None
-    if arrays.is_sparse(distances):
-        raise InputError("distances= must hold every pair, so it cannot be sparse. Make it dense.")
-    if arrays.is_table(distances) and distances.ndim == 2:
-        from agglo.prepare.tables import read_matrix
+    selection.refuse_table_options(option)
+    for name in ("metric", "scale"):
+        if getattr(options, name) is not None:
+            raise InputError(f"{name}= is for rows of features, and not for {option}. Drop it.")
+    if arrays.is_sparse(matrix):
+        raise InputError(f"{option} must hold every pair, so it cannot be sparse. Make it dense.")
+    if arrays.is_table(matrix) and len(matrix.shape) == 2:
+        from agglo.prepare import frames, matrix_tables
 
-        distances, names = read_matrix(distances)
-    source = checked_distances(distances, notes)
+        frame = frames.as_frame(matrix)
+        notes += frame.attrs.get(frames.NOTES, ())
+        matrix, names = matrix_tables.read_matrix(frame, float(similar))
+    source = checked_distances(matrix, names, similar, notes)
     linkage = settle_linkage(options, None, notes)
-    weights = checked_weights(weights, len(source), linkage.rule, notes)
-    return Prepared(Origin(source, Recipe(None), weights, linkage.beta), linkage, names, notes)
+    weights = checked_weights(selection.weights, len(source), linkage.rule, notes)
+    origin = Origin(Recipe(None, similarities=similar), linkage.beta, source, weights)
+    return _linked(Prepared(origin, linkage, names, notes), selection.connectivity)
+
+
+def _from_table(data: Any, options: Options, selection: Selection) -> Prepared:
+    from agglo.prepare import frames, tables
+
+    frame = frames.as_frame(data)
+    if options.metric is None and not selection.picks_columns and _holds_distances(frame):
+        prepared = prepare_matrix(frame, options, selection, similar=False)
+        prepared.notes.insert(
+            0, 'The table is a matrix of distances. metric="euclidean" takes its rows as features.'
+        )
+        return prepared
+    notes = list(frame.attrs.get(frames.NOTES, ()))
+    table = tables.read_table(frame, options, selection, notes)
+    options = options._replace(metric=table.recipe.metric)
+    selection = selection._replace(weights=table.weights)
+    prepared = _from_rows(table.rows, table.nominal, table.recipe, options, selection, notes)
+    if prepared.leaf_of_row is not None:
+        out = np.flatnonzero(prepared.leaf_of_row < 0).tolist()
+        shown = listed([(table.names and table.names[row]) or row for row in out])
+        notes.append(f"Left out, with no usable value: {counted(len(out), 'row')} ({shown}).")
+    return prepared._replace(origin=replace(prepared.origin, table=table.frame), names=table.names)
+
+
+def _holds_distances(frame: Any) -> bool:
+    """Only for a table from `read`. Any other that plainly does is an error, as an array is."""
+    from agglo.prepare import frames, matrix_tables
+
+    diagonal = matrix_tables.labelled_diagonal(frame)
+    if diagonal == 1:
+        raise InputError(
+            "The table has the same labels on both sides and ones on its diagonal. Pass it as "
+            'similarities=, or name metric="euclidean" if these are rows of features.'
+        )
+    if diagonal is None or diagonal > 1e-6:
+        return False
+    if frames.MATRIX not in frame.attrs and len(frame) > 2:
+        raise InputError(PLAINLY_DISTANCES)
+    return frames.MATRIX in frame.attrs
+
+
+def _from_rows(
+    rows: Any,
+    nominal: Array | None,
+    recipe: Recipe,
+    options: Options,
+    selection: Selection,
+    notes: list[str],
+) -> Prepared:
+    """`nominal` is for a table, whose rows may have gaps; it is None for an array."""
+    if options.metric is None and looks_like_distances(rows):
+        raise InputError(PLAINLY_DISTANCES)
+    varying, kept = None, np.ones(rows.shape[0], bool)
+    if nominal is not None:
+        varying = int(np.sum(np.fmin.reduce(rows, axis=0) < np.fmax.reduce(rows, axis=0)))
+        kept = ~np.isnan(rows).all(axis=1)
+    metric = settle_metric(options, arrays.is_sparse(rows), notes)
+    recipe = replace(
+        recipe, metric=metric, p=options.p, scale=settle_scale(options, varying, notes)
+    )
+    linkage = settle_linkage(options, metric, notes)
+    weights = checked_weights(selection.weights, len(kept), linkage.rule, notes)
+    leaf_of_row = None if kept.all() else np.where(kept, np.cumsum(kept) - 1, -1)
+    weights = None if weights is None else weights[kept]
+    recipe = fit_recipe(
+        rows if leaf_of_row is None else rows[kept], recipe, weights, nominal, notes
+    )
+    points = to_points(rows, recipe, notes, leaf_of_row)
+    origin = Origin(recipe, linkage.beta, points, weights, rows=rows)
+    return _linked(Prepared(origin, linkage, None, notes, leaf_of_row), selection.connectivity)
+
+
+def _linked(prepared: Prepared, connectivity: Any) -> Prepared:
+    if connectivity is None:
+        return prepared
+    origin, leaves = prepared.origin, prepared.leaf_of_row
+    assert origin.source is not None
+    kept = np.ones(len(origin.source), bool) if leaves is None else leaves >= 0
+    links = checked_links(connectivity, kept, origin.source, prepared.linkage.rule, prepared.notes)
+    return prepared._replace(origin=replace(origin, links=links))

@@ -22,6 +22,34 @@ class Options(NamedTuple):
     beta: float
 
 
+class Selection(NamedTuple):
+    """Which parts of the input count, and how much."""
+
+    columns: Any = None
+    ignore: Any = None
+    id: Any = None
+    categories: Any = None
+    transpose: bool = False
+    weights: Any = None
+    connectivity: Any = None
+
+    @property
+    def weights_column(self) -> str | None:
+        return self.weights if isinstance(self.weights, str) else None
+
+    @property
+    def picks_columns(self) -> bool:
+        return self.columns is not None or self.categories is not None
+
+    def refuse_table_options(self, instead: str) -> None:
+        named = {**dict(zip(self._fields[:4], self, strict=False)), "weights": self.weights_column}
+        for option, value in named.items():
+            if value is not None:
+                raise InputError(
+                    f"{option}= names columns of a table of features, and cannot go with {instead}."
+                )
+
+
 def checked_options(linkage: Any, metric: Any, scale: Any, p: Any, beta: Any) -> Options:
     rule = None
     if linkage is not None:
@@ -41,15 +69,15 @@ def checked_options(linkage: Any, metric: Any, scale: Any, p: Any, beta: Any) ->
     if metric == "minkowski":
         p = 2.0 if p is None else math.inf if p == math.inf else real_number(p, "p", 0.1, 100)
         metric = NAMED_POWERS.get(p, metric)
-    if rule in linkages.GEOMETRIC and metric not in (None, "euclidean"):
-        raise InputError(_not_euclidean(linkages.NAMES[rule], metric))
-    if metric == "haversine" and scale not in (None, "none"):
-        raise InputError('metric="haversine" takes degrees as they are. Drop scale=.')
     beta = linkages.DEFAULT_BETA if beta is None else float(beta)
     return Options(rule, metric, scale, p if metric == "minkowski" else 2.0, beta)
 
 
 def settle_metric(options: Options, sparse: bool, notes: list[str]) -> Metric:
+    if options.rule in linkages.GEOMETRIC and options.metric not in (None, "euclidean"):
+        raise InputError(_not_euclidean(linkages.NAMES[options.rule], options.metric))
+    if options.metric in ("haversine", "gower") and options.scale not in (None, "none"):
+        raise InputError(f'metric="{options.metric}" has a scale of its own. Drop scale=.')
     if options.metric is not None:
         return options.metric
     if sparse and options.rule not in linkages.GEOMETRIC:
@@ -89,7 +117,7 @@ def settle_linkage(options: Options, metric: Metric | None, notes: list[str]) ->
     return Linkage(rule, options.beta)
 
 
-def _not_euclidean(linkage: str, metric: Metric) -> str:
+def _not_euclidean(linkage: str, metric: Metric | None) -> str:
     named = f"metric={quoted(metric)}" if isinstance(metric, str) else "a function as the metric"
     way_out = 'To compare directions, drop the metric and use scale="unit"'
     if metric == "seuclidean":

@@ -7,54 +7,44 @@ from typing import Any
 import numpy as np
 
 from agglo.core.errors import InputError, listed
-from agglo.core.records import Array, Metric, Points, Recipe
+from agglo.core.records import Array, Points, Recipe
 from agglo.prepare import scaling
 from agglo.prepare.arrays import cell, largest_size, locate
+from agglo.prepare.recipes import filled
 from agglo.rules import metrics
 
 
-def fit_recipe(
-    rows: Any, metric: Metric, p: float, scale: str, weights: Array | None, columns: Any
-) -> Recipe:
-    """Measure what the scale and the metric need to know of the columns."""
-    recipe = Recipe(metric, p, scale, columns)
-    standardizes = metric in ("seuclidean", "mahalanobis")
-    if not standardizes and scale in ("none", "unit"):
-        return recipe
-    if not isinstance(rows, np.ndarray):
-        option = f'metric="{metric}"' if standardizes else f'scale="{scale}"'
-        raise InputError(
-            f"{option} would fill in the zeros of sparse rows. "
-            'Use scale="unit", or pass a dense array.'
-        )
-    largest_size(rows)
-    if scale == "unit":
-        rows = scaling.unit_rows(rows)[0]
-    # These two metrics undo any other column scale.
-    kind = "standard" if standardizes else scale
-    centres, spreads = scaling.fit_scale(rows, kind, weights, _formula(metric) not in metrics.NORMS)
-    recipe = replace(recipe, centres=centres, spreads=spreads)
-    if metric == "mahalanobis":
-        return replace(recipe, whitening=scaling.fit_whitening((rows - centres) / spreads, weights))
-    return recipe
-
-
-def to_points(rows: Any, recipe: Recipe, notes: list[str]) -> Points:
+def to_points(
+    rows: Any, recipe: Recipe, notes: list[str], leaf_of_row: Array | None = None
+) -> Points:
     """Follow a recipe. The rows are left as they are, and shared only if they are float32."""
-    largest = largest_size(rows)
-    if recipe.scale == "unit":
-        (rows, blank), largest = scaling.unit_rows(rows), 1.0
+    if leaf_of_row is not None:
+        # Stand-ins keep the input's row numbers in notes and errors, and are then dropped.
+        kept = np.flatnonzero(leaf_of_row >= 0)
+        stand_in = rows[kept[np.argmax((rows[kept] != rows[kept, :1]).any(axis=1))]]
+        return to_points(np.where(leaf_of_row[:, None] < 0, stand_in, rows), recipe, notes).take(
+            kept
+        )
+    assert recipe.metric is not None
+    rows, formula = filled(rows, recipe), metrics.formula_of(recipe.metric)
+    if recipe.metric == "correlation" and recipe.columns is not None and np.isnan(rows).any():
+        formula = metrics.PAIRWISE_CORRELATION
+    if recipe.scale == "unit" and formula != metrics.PAIRWISE_CORRELATION:
+        rows, blank = scaling.unit_rows(rows)
         _note_blank(blank, 'Zero rows stay zero under scale="unit"', notes)
     if recipe.centres is not None:
-        rows = (rows - recipe.centres) / recipe.spreads
+        with np.errstate(over="ignore"):
+            rows = (rows - recipe.centres) / recipe.spreads
         if recipe.whitening is not None:
             rows = np.einsum("ij,jk->ik", rows, recipe.whitening, order="C")
-        largest = largest_size(rows)
-    assert recipe.metric is not None
-    n, formula = rows.shape[0], _formula(recipe.metric)
+    n = rows.shape[0]
     points = Points(rows, np.ones(n), np.zeros(n), formula, recipe.metric, recipe.p)
+    if formula == metrics.PAIRWISE_CORRELATION:
+        return _with_gaps(points, notes)
+    if formula == metrics.GOWER:
+        return points
     if formula in metrics.NORMS:
-        return _resized(points, largest)
+        return _resized(points, largest_size(rows))
     if formula == metrics.COSINE:
         return _directions(points, notes)
     if formula == metrics.HAVERSINE:
@@ -68,8 +58,14 @@ def to_points(rows: Any, recipe: Recipe, notes: list[str]) -> Points:
     return replace(points, rows=rows.copy(), extras=extras)
 
 
-def _formula(metric: Metric) -> int:
-    return metrics.FORMULAS[metric] if isinstance(metric, str) else metrics.SCIPY
+def _with_gaps(points: Points, notes: list[str]) -> Points:
+    """Each row less one of its own values, and brought to a size of 1 or less."""
+    rows = points.rows / 2 - np.fmin.reduce(points.rows, axis=1, keepdims=True) / 2
+    ranges = np.fmax.reduce(rows, axis=1)
+    _note_blank(
+        ~(ranges > 0), "Constant rows are at correlation distance 1 from every other", notes
+    )
+    return replace(points, rows=np.ldexp(rows, -np.frexp(np.nan_to_num(ranges))[1][:, None]))
 
 
 def _resized(points: Points, largest: float) -> Points:

@@ -13,9 +13,16 @@ SCALES = ("standard", "robust", "range", "unit", "none")
 def fit_scale(
     rows: Array, scale: str, weights: Array | None, origin_matters: bool
 ) -> tuple[Array, Array]:
-    """Each column's centre and spread. A constant column gets a spread of 1."""
-    copies = _copies(weights, len(rows))
+    """Each column's centre and spread. A constant column gets a spread of 1. Gaps are skipped."""
     centres, spreads = np.empty(rows.shape[1]), np.empty(rows.shape[1])
+    if np.isnan(rows).any():
+        for k, column in enumerate(rows.T):
+            present = ~np.isnan(column)
+            own = None if weights is None else weights[present]
+            fit = fit_scale(column[present, None], scale, own, origin_matters)
+            centres[k], spreads[k] = fit[0][0], fit[1][0]
+        return centres, spreads
+    copies = _copies(weights, len(rows))
     for start in range(0, rows.shape[1], step := max(1, (1 << 20) // len(rows))):
         part = slice(start, start + step)
         columns = np.array(rows[:, part].T, np.float64, order="C")
@@ -25,6 +32,17 @@ def fit_scale(
         centres[part] = np.ldexp(centre, exponents)
         spreads[part] = np.where(spread > 0, np.ldexp(spread, exponents), 1)
     return centres, spreads
+
+
+def medians(rows: Array, weights: Array | None) -> Array:
+    """Of each column's cells that are not missing."""
+    middles = np.empty(rows.shape[1])
+    whole = ~np.isnan(rows).any(axis=0) & (weights is None)
+    middles[whole] = np.median(rows.T[whole], axis=1, overwrite_input=True)
+    for k in np.flatnonzero(~whole):
+        present = ~np.isnan(rows[:, k])
+        middles[k] = _quartiles(rows[None, present, k], _copies(weights, len(rows))[present])[1, 0]
+    return middles
 
 
 def fit_whitening(rows: Array, weights: Array | None) -> Array:

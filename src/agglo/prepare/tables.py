@@ -1,67 +1,193 @@
-"""A DataFrame, to rows of numbers and their names."""
+"""A table, to rows of numbers: which columns count, what names the rows, and what was set aside."""
 
-from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from agglo.core.errors import CellError, InputError, listed, quoted
-from agglo.core.records import Array
-from agglo.prepare.columns import Kind, is_id, kind_of, numbers_in
+from agglo.core.records import Array, Recipe
+from agglo.prepare.columns import Kind, survey
+from agglo.prepare.frames import (
+    cells_of,
+    distinct_names,
+    find_columns,
+    index_names,
+    numbers_of,
+    texts_of,
+)
+from agglo.prepare.numerals import flags, tidied
+from agglo.prepare.options import Options, Selection
+from agglo.rules import metrics
+
+NO_CATEGORY = ("NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null")
+"""Fewer words mean a missing category than a missing number: "None" may well be a category."""
 
 
 class Table(NamedTuple):
+    frame: Any
     rows: Array
     names: tuple[str, ...] | None
-    columns: tuple[Hashable, ...]
+    recipe: Recipe
+    """With only the table's own parts filled in, and the metric if the table settles it."""
+    nominal: Array
+    """Whether each column holds categories that have no order."""
     weights: Any
 
 
-def read_table(data: Any, columns: Any, ignore: Any, weights: Any, notes: list[str]) -> Table:
-    frame = pd.DataFrame(data)
-    chosen = _known(frame, columns, "columns")
-    skipped = _known(frame, ignore, "ignore")
-    if isinstance(weights, str):
-        skipped += _known(frame, weights, "weights")
-        weights = numbers_in(frame[weights], weights)
-    kinds = {name: kind_of(frame[name]) for name in frame.columns if name not in skipped}
-    numeric = sum(kind == Kind.NUMBER for kind in kinds.values())
-    for name, kind in kinds.items():
-        if name not in chosen and is_id(
-            frame[name], name, kind, name == frame.columns[0], numeric - 1
-        ):
-            kinds[name] = Kind.ID
-    used = [
-        name for name in chosen or kinds if name in kinds and (chosen or kinds[name] == Kind.NUMBER)
-    ]
-    if not used or not len(frame):
-        raise InputError("The table has no numbers to cluster.")
-    rows = np.column_stack([numbers_in(frame[name], name) for name in used])
-    for row, column in np.argwhere(np.isnan(rows))[:1]:
-        raise CellError(int(row), used[column], "the cell is empty. Fill it in.")
-    ids = [name for name, kind in kinds.items() if kind == Kind.ID]
-    names = None
-    if ids:
-        names = tuple(frame[ids[0]].astype(str))
-        notes.append(f"Column {quoted(ids[0])} names the rows.")
-    elif not isinstance(frame.index, pd.RangeIndex):
-        names = tuple(map(str, frame.index))
-    if aside := [name for name in kinds if name not in used and name not in ids[:1]]:
-        notes.append(f"Set aside: {listed(aside)}. Choose with columns=.")
-    return Table(rows, names, tuple(used), weights)
+def read_table(frame: Any, options: Options, selection: Selection, notes: list[str]) -> Table:
+    if not len(frame):
+        raise InputError("The table is empty: it has no rows. Give at least one.")
+    chosen = find_columns(frame, selection.columns, "columns=")
+    categories = find_columns(frame, selection.categories, "categories=")
+    weighing = find_columns(frame, selection.weights_column, "weights=")
+    kinds = survey(frame)
+    for name in find_columns(frame, selection.ignore, "ignore=") + weighing:
+        kinds.pop(name, None)
+    kinds.update({name: Kind.TEXT for name in categories if name in kinds})
+    id_column, names = _row_names(frame, kinds, selection.id, chosen + categories, notes)
+    offered = [name for name in chosen or kinds if name in kinds and (chosen or name != id_column)]
+    metric = _metric(options, [kinds[name] for name in offered], bool(categories), notes)
+    wanted = (Kind.NUMBER, Kind.TEXT) if metric == "gower" else (Kind.NUMBER,)
+    used = [name for name in offered if chosen or kinds[name] in wanted]
+    texts = [name for name in used if metric == "gower" and kinds[name] == Kind.TEXT]
+    levels = {name: _levels(frame[name]) for name in texts}
+    rows = encoded(frame, used, levels)
+    if not selection.transpose:
+        rows, used = _informative(rows, used, kinds, options._replace(metric=metric), notes)
+    aside = {name: kinds[name] for name in offered}
+    _note_aside({name: aside[name] for name in aside.keys() - set(used)}, frame, notes)
+    if not used or np.isnan(rows).all():
+        raise InputError(
+            f"The table has nothing to cluster by. Its columns are {listed(list(frame.columns))}: "
+            "name those to use with columns=."
+        )
+    recipe = Recipe(metric, id=id_column, columns=tuple(used), levels=levels)
+    nominal = np.array([name in levels and not _is_ordered(frame[name]) for name in used])
+    weights = _weights(frame, weighing[0], rows) if weighing else selection.weights
+    table = Table(frame, rows, names, recipe, nominal, weights)
+    return _transposed(table, bool(weighing)) if selection.transpose else table
 
 
-def read_matrix(frame: Any) -> tuple[Array, tuple[str, ...] | None]:
-    names = None if isinstance(frame.index, pd.RangeIndex) else tuple(map(str, frame.index))
-    return frame.to_numpy(), names
+def encoded(
+    frame: Any, names: list[str], levels: dict[str, tuple[str, ...]], leave_out: bool = True
+) -> Array:
+    """The named columns as numbers. A category is its place in `levels`, or -1 if it has none."""
+    if not levels:
+        return numbers_of(frame, names, leave_out)
+    rows = np.empty((len(frame), len(names)))
+    measured = [name for name in names if name not in levels]
+    rows[:, [name not in levels for name in names]] = numbers_of(frame, measured, leave_out)
+    for place, name in enumerate(names):
+        if name in levels:
+            cells = _categories(frame[name])
+            codes = pc.index_in(cells, pa.array(levels[name], cells.type)).fill_null(-1)
+            rows[:, place] = np.where(flags(pc.is_null(cells)), np.nan, codes.to_numpy())
+    return rows
 
 
-def _known(frame: Any, names: Any, option: str) -> list[Hashable]:
-    names = [] if names is None else [names] if isinstance(names, str) else list(names)
-    for name in names:
-        if name not in frame.columns:
-            raise InputError(
-                f"{option}= names {quoted(name)}. The columns are {listed(list(frame))}."
-            )
-    return names
+def turned(frame: Any, rows: Array, names: tuple[str, ...] | None, columns: Any) -> Any:
+    """The table whose rows are these columns, with their names in front."""
+    labels = distinct_names(["name", *(names or map(str, range(len(frame))))])
+    table = pd.DataFrame(rows.T, columns=labels[1:])
+    table.insert(0, labels[0], list(columns))
+    return table
+
+
+def _row_names(
+    frame: Any, kinds: dict[str, Kind], named: Any, kept: list[str], notes: list[str]
+) -> tuple[str | None, tuple[str, ...] | None]:
+    for name in find_columns(frame, named, "id="):
+        return name, texts_of(frame[name])
+    ids = [name for name, kind in kinds.items() if kind == Kind.ID and name not in kept]
+    if not ids or not pd.api.types.is_integer_dtype(frame.index):
+        return None, index_names(frame)
+    # Of several ids, the first that repeats least.
+    cells = {name: cells_of(frame[name]) for name in ids}
+    best = max(ids, key=lambda name: pc.count_distinct(cells[name]).as_py())
+    notes.append(f"Column {quoted(best)} names the rows. Change it with id=.")
+    return best, texts_of(frame[best])
+
+
+def _metric(options: Options, kinds: list[Kind], has_categories: bool, notes: list[str]) -> Any:
+    if has_categories and options.metric not in (None, "gower"):
+        raise InputError('categories= belongs to metric="gower". Name that metric, or drop it.')
+    if options.metric is None and (
+        has_categories or (Kind.TEXT in kinds and Kind.NUMBER not in kinds)
+    ):
+        notes.append("Gower distance, which counts categories. Change it with metric=.")
+        return "gower"
+    return options.metric
+
+
+def _categories(column: Any) -> Any:
+    cells = cells_of(column)
+    return pc.if_else(pc.is_in(cells, pa.array(NO_CATEGORY)), None, cells)
+
+
+def _is_ordered(column: Any) -> bool:
+    return bool(getattr(column.dtype, "ordered", False))
+
+
+def _levels(column: Any) -> tuple[str, ...]:
+    if _is_ordered(column):
+        return tuple(tidied(cells_of(column.dtype.categories.to_series())).to_pylist())
+    return tuple(_categories(column).drop_null().unique().to_pylist())
+
+
+def _informative(
+    rows: Array, used: list[str], kinds: dict[str, Kind], options: Options, notes: list[str]
+) -> tuple[Array, list[str]]:
+    """Without the empty columns, and the constant ones if the metric is blind to them."""
+    low, high = np.fmin.reduce(rows, axis=0), np.fmax.reduce(rows, axis=0)
+    empty, constant = np.isnan(low), low == high
+    formula = metrics.formula_of(options.metric or "euclidean")
+    if not np.any(low < high):
+        constant[:] = False
+    elif constant.any() and (formula not in metrics.NORMS or options.scale == "unit"):
+        names = [name for name, is_constant in zip(used, constant, strict=True) if is_constant]
+        notes.append(
+            f"Constant columns count under this metric: {listed(names)}. Drop them with ignore=."
+        )
+        constant[:] = False
+    kinds.update({used[place]: Kind.CONSTANT for place in np.flatnonzero(constant)})
+    kinds.update({used[place]: Kind.EMPTY for place in np.flatnonzero(empty)})
+    keep = np.flatnonzero(~(empty | constant))
+    return rows if len(keep) == len(used) else rows.take(keep, axis=1), [used[k] for k in keep]
+
+
+def _note_aside(aside: dict[str, Kind], frame: Any, notes: list[str]) -> None:
+    groups = {kind: [name for name in frame.columns if aside.get(name) == kind] for kind in Kind}
+    parts = [f"{listed(names, 12)} ({kind.value})" for kind, names in groups.items() if names]
+    if parts:
+        gower = ', or count categories with metric="gower"' * bool(groups[Kind.TEXT])
+        notes.append(f"Set aside: {'; '.join(parts)}. Choose with columns={gower}.")
+
+
+def _weights(frame: Any, name: str, rows: Array) -> Array:
+    weights = numbers_of(frame, [name], leave_out=False)[:, 0]
+    weights[np.isnan(rows).all(axis=1)] = 1
+    for row in np.flatnonzero(~(weights > 0))[:1]:
+        found = "an empty cell" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise CellError(
+            int(row), name, f"{found} cannot be a weight. Give a positive number, or drop the row."
+        )
+    return weights
+
+
+def _transposed(table: Table, weighs: bool) -> Table:
+    if table.recipe.levels or weighs:
+        raise InputError(
+            "transpose= turns numbers only, and no categories or weights. Leave those out."
+        )
+    frame = turned(table.frame, table.rows, table.names, table.recipe.columns)
+    rows = np.ascontiguousarray(table.rows.T)
+    keep = np.flatnonzero(~np.isnan(rows).all(axis=0))
+    recipe = replace(table.recipe, columns=tuple(frame.columns[1:][keep]), transposed=True)
+    rows = rows.take(keep, axis=1)
+    return Table(
+        frame, rows, table.recipe.columns, recipe, np.zeros(len(keep), bool), table.weights
+    )

@@ -9,6 +9,8 @@ import numpy as np
 
 SQUARED, EUCLIDEAN, COSINE, HAVERSINE = range(4)
 CITYBLOCK, CHEBYSHEV, MINKOWSKI, HAMMING, JACCARD, SCIPY = range(4, 10)
+GOWER, PAIRWISE_CORRELATION = SKIPPING = (10, 11)
+"""These skip missing cells, and are defined in `gaps`."""
 
 FORMULAS = {
     "euclidean": EUCLIDEAN,
@@ -23,6 +25,7 @@ FORMULAS = {
     "hamming": HAMMING,
     "jaccard": JACCARD,
     "haversine": HAVERSINE,
+    "gower": GOWER,
     "braycurtis": SCIPY,
     "canberra": SCIPY,
     "dice": SCIPY,
@@ -58,8 +61,14 @@ NORMS = (SQUARED, EUCLIDEAN, CITYBLOCK, CHEBYSHEV, MINKOWSKI)
 """Formulas that depend on differences alone, and grow in step with them."""
 
 COSINE_ZERO = 1e-15
+CANCELLED = 2.0**-8
+"""A squared distance under this part of the two squared norms cannot be had from a dot product."""
 EARTH_RADIUS_KM = 6371.0088
 """The mean radius of the WGS 84 ellipsoid."""
+
+
+def formula_of(metric: object) -> int:
+    return FORMULAS[metric] if isinstance(metric, str) else SCIPY
 
 
 def accumulate(formula: int, total: Any, x: Any, y: Any, p: float) -> Any:

@@ -1,7 +1,11 @@
 """Which merges a cut keeps, and the labels that follow."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
+from agglo.core.errors import InputError, real_number, whole_number
 from agglo.core.records import Array
 from agglo.rules.ties import key
 from agglo.tree.layout import Layout
@@ -10,13 +14,15 @@ from agglo.tree.layout import Layout
 def largest_gap(heights: Array) -> int:
     """The k whose cut lies in the widest gap between merges: the lowest such k, or 1 if none."""
     levels = np.maximum.accumulate(heights)
+    if apart := int(np.count_nonzero(levels == np.inf)):
+        return apart + 1
     gaps = np.where(np.diff(key(levels)) > 0, np.diff(levels), 0.0)
     return int(np.argmax(key(gaps[::-1]))) + 2 if gaps.any() else 1
 
 
 def kept_under(height: float, merges: Array, heights: Array) -> Array:
     """Whether each merge, and every merge below it, is at or under this height."""
-    kept: Array = key(heights) <= key(height + 0.0)
+    kept: Array = (key(heights) <= key(height + 0.0)) & (heights < np.inf)
     if np.any(kept[1:] > kept[:-1]):
         n = len(merges) + 1
         nodes = [True] * n + kept.tolist()
@@ -26,12 +32,61 @@ def kept_under(height: float, merges: Array, heights: Array) -> Array:
     return kept
 
 
-def label(layout: Layout, kept: Array, min_size: int) -> tuple[Array, Array]:
-    """Each leaf's label and each cluster's size: largest first, then by first row."""
-    starts = np.flatnonzero(np.concatenate([[True], ~kept[layout.seams]]))
-    sizes = np.diff(starts, append=len(layout.leaves))
-    order = np.lexsort((np.minimum.reduceat(layout.leaves, starts), -sizes))
+def groups_of(layout: Layout, kept: Array) -> Array:
+    """Each leaf's group, numbered from left to right."""
+    groups: Array = np.append(0, np.cumsum(~kept[layout.seams]))[layout.places]
+    return groups
+
+
+def label(groups: Array, min_size: int = 1) -> tuple[Array, Array]:
+    """Labels and sizes for rows in numbered groups: largest first, then by first row.
+
+    Group -1, and any that is too small, gets label -1.
+    """
+    sizes = np.bincount(groups + 1)
+    sizes[0] = 0
+    firsts = np.full(len(sizes), len(groups))
+    np.minimum.at(firsts, groups + 1, np.arange(len(groups)))
+    order = np.lexsort((firsts, -sizes))
     order = order[sizes[order] >= min_size]
-    numbers = np.full(len(starts), -1)
-    numbers[order] = np.arange(len(order))
-    return np.repeat(numbers, sizes)[layout.places], sizes[order]
+    labels = np.full(len(sizes), -1)
+    labels[order] = np.arange(len(order))
+    return labels[groups + 1], sizes[order]
+
+
+class Cut(NamedTuple):
+    """A cut as the user named it."""
+
+    k: int | str | None = None
+    height: float | None = None
+    similarity: float | None = None
+    min_size: int = 1
+
+    @property
+    def threshold(self) -> float | None:
+        return self.height if self.similarity is None else 1 - self.similarity
+
+    def check(self, n: int, has_similarity: bool) -> None:
+        """Refuse a cut that no tree of n leaves has. The command asks before it builds one."""
+        named = [f"{option}=" for option in self._fields[:3] if getattr(self, option) is not None]
+        if len(named) > 1:
+            raise InputError(f"{' and '.join(named)} each name a cut. Give only one of them.")
+        whole_number(self.min_size, "min_size", 1)
+        if self.k is not None and not (isinstance(self.k, str) and self.k == "gap"):
+            whole_number(self.k, "k", 1, n)
+        if self.height is not None:
+            real_number(self.height, "height", 0, math.inf)
+        if self.similarity is not None:
+            real_number(self.similarity, "similarity", -1, 1)
+            if not has_similarity:
+                raise InputError(
+                    'similarity= needs metric="cosine" or metric="correlation". '
+                    "Cut this tree with height= or k= instead."
+                )
+
+    def kept(self, merges: Array, heights: Array) -> Array:
+        """Whether each merge survives this cut."""
+        if self.threshold is not None:
+            return kept_under(self.threshold, merges, heights)
+        count = largest_gap(heights) if self.k is None or self.k == "gap" else int(self.k)
+        return np.arange(len(heights)) <= len(heights) - count

@@ -17,7 +17,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(merges: Array, sizes: Array) -> Layout:
-    """Put each merge's first child to the left of its second."""
+    """Put each merge's first child to the left of its second. Sizes count leaves."""
     n = len(merges) + 1
     left_sizes = np.concatenate([np.ones(n, np.int64), sizes])[merges[:, 0]]
     # A node starts after the left siblings of itself and its ancestors. Each pass doubles the

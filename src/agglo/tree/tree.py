@@ -1,25 +1,25 @@
 """`Tree`, the result of clustering, and `Clusters`, one cut of it."""
 
 import functools
-import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from agglo.core.errors import InputError, counted, listed, quoted, real_number, whole_number
+from agglo.core.errors import InputError, counted, listed, quoted, whole_number
 from agglo.core.machine import require_pairs_fit
-from agglo.core.records import Array, Origin, Points, condensed_starts
-from agglo.rules import metrics
+from agglo.core.records import Array, Metric, Origin, condensed_starts
 from agglo.tree import cuts, scipy_format
+from agglo.tree.cuts import Cut
 from agglo.tree.layout import Layout, joining_merges, lay_out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
-    """A hierarchy of n rows. Rows are nodes 0 to n - 1, and merge i makes node n + i.
+    """A hierarchy of n leaves, which are nodes 0 to n - 1. Merge i makes node n + i.
 
-    Its arrays are read-only, and in merge order.
+    Its arrays are read-only, and in merge order. Leaf i is input row i, unless `leaf_of_row` says
+    otherwise; only `merges` and SciPy's formats speak of leaves.
     """
 
     merges: Array
@@ -27,7 +27,7 @@ class Tree:
     heights: Array
     """Each merge's linkage value; for Ward, sqrt(2 x increase)."""
     sizes: Array
-    """The number of rows under each merge."""
+    """The number of leaves under each merge."""
     edges: Array | None = None
     """Single linkage only: the pair of rows behind each merge."""
     names: tuple[str, ...] | None = None
@@ -37,9 +37,11 @@ class Tree:
     linkage: str | None = None
     origin: Origin | None = None
     """What the tree was built from; None if it came from SciPy."""
+    leaf_of_row: Array | None = None
+    """Each input row's leaf, or -1 if it was left out. None where each row is its own leaf."""
 
     def __post_init__(self) -> None:
-        for array in (self.merges, self.heights, self.sizes, self.edges):
+        for array in (self.merges, self.heights, self.sizes, self.edges, self.leaf_of_row):
             if array is not None:
                 array.setflags(write=False)
 
@@ -49,13 +51,23 @@ class Tree:
 
     @property
     def n(self) -> int:
-        """The number of rows."""
+        """The number of leaves."""
         return len(self.heights) + 1
+
+    @property
+    def n_rows(self) -> int:
+        """The number of input rows, including any that were left out."""
+        return self.n if self.leaf_of_row is None else len(self.leaf_of_row)
+
+    @property
+    def metric(self) -> Metric | None:
+        """None where the tree came from distances, or from SciPy."""
+        return self.origin.recipe.metric if self.origin else None
 
     @property
     def increases(self) -> Array | None:
         """Ward on points only: how much each merge adds to the sum of squares."""
-        if self.linkage != "ward" or self._points is None:
+        if self.linkage != "ward" or self.metric is None:
             return None
         with np.errstate(over="ignore", under="ignore"):
             return self.heights / 2 * self.heights
@@ -64,16 +76,20 @@ class Tree:
     def quantity(self) -> str:
         """What the heights measure, in words fit for an axis or a table."""
         if self.linkage == "ward":
-            return "Ward height" if self._points is None else "Ward height, sqrt(2 x increase)"
-        metric = self.origin.recipe.metric if self.origin else None
-        if metric == "haversine":
+            return "Ward height" if self.metric is None else "Ward height, sqrt(2 x increase)"
+        if self.origin and self.origin.recipe.similarities:
+            return "1 - similarity"
+        if self.metric == "haversine":
             return "distance in km"
-        return f"{metric} distance" if isinstance(metric, str) else "distance"
+        return f"{self.metric} distance" if isinstance(self.metric, str) else "distance"
 
     @property
     def leaves(self) -> Array:
         """The rows in drawing order, which is that of SciPy's dendrogram."""
-        return self._layout.leaves
+        if self.leaf_of_row is None:
+            return self.layout.leaves
+        places = self.by_row(self.layout.places, -1)
+        return np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
 
     def cut(
         self,
@@ -95,30 +111,24 @@ class Tree:
         >>> agglo.cluster([0, 1, 3, 7, 15], linkage="single").cut(height=2).labels
         array([0, 0, 0, 1, 2])
         """
-        has_similarity = self._points is not None and self._points.formula == metrics.COSINE
-        check_cut(self.n, has_similarity, k, height, similarity, min_size)
-        if similarity is not None:
-            height = 1 - similarity
-        if height is not None:
-            kept = cuts.kept_under(height, self.merges, self.heights)
-        else:
-            count = cuts.largest_gap(self.heights) if k is None or k == "gap" else int(k)
-            kept = np.arange(self.n - 1) < self.n - count
-        return Clusters(*cuts.label(self._layout, kept, min_size), self)
+        cut = Cut(k, height, similarity, min_size)
+        cut.check(self.n, self.origin is not None and self.origin.recipe.has_similarity)
+        groups = cuts.groups_of(self.layout, cut.kept(self.merges, self.heights))
+        return Clusters(*cuts.label(self.by_row(groups, -1), min_size), self, cut)
 
     def cophenetic(self, i: int | str | None = None, j: int | str | None = None) -> Any:
         """The height at which two rows, given by number or name, first share a cluster.
 
-        With no arguments, that height for every pair, in SciPy's condensed order.
+        With no arguments, that height for every pair of leaves, in SciPy's condensed order.
         """
         if i is None and j is None:
             return self._all_cophenetic()
-        low, high = sorted(self._layout.places[[self._row(i, "i"), self._row(j, "j")]])
-        return float(self.heights[self._layout.seams[low:high].max()]) if low < high else 0.0
+        low, high = sorted(self.layout.places[[self._leaf(i, "i"), self._leaf(j, "j")]])
+        return float(self.heights[self.layout.seams[low:high].max()]) if low < high else 0.0
 
     def to_scipy(self) -> Array:
         """The linkage matrix that `scipy.cluster.hierarchy` works on."""
-        return scipy_format.to_matrix(self.merges, self.heights, self.sizes)
+        return scipy_format.to_matrix(self.merges, self.finite_heights, self.sizes)
 
     @classmethod
     def from_scipy(cls, z: Any) -> "Tree":
@@ -126,30 +136,53 @@ class Tree:
         return cls(*scipy_format.from_matrix(z))
 
     @functools.cached_property
-    def _layout(self) -> Layout:
+    def layout(self) -> Layout:
         layout = lay_out(self.merges, self.sizes)
         layout.leaves.setflags(write=False)
         return layout
 
     @property
-    def _points(self) -> Points | None:
-        source = self.origin.source if self.origin else None
-        return source if isinstance(source, Points) else None
+    def finite_heights(self) -> Array:
+        """For exports and pictures: groups that no link connects join just above the rest."""
+        apart = self.heights == np.inf
+        if not apart.any():
+            return self.heights
+        return np.where(apart, 1.05 * self.heights[~apart].max(initial=0) or 1.0, self.heights)
 
-    def _row(self, row: int | str | None, option: str) -> int:
-        if not isinstance(row, str):
-            return whole_number(row, option, 0, self.n - 1)
-        count = (self.names or ()).count(row)
-        if self.names is None or count != 1:
-            raise InputError(f"{count} rows are named {quoted(row)}. Give the row's number.")
-        return self.names.index(row)
+    @functools.cached_property
+    def row_of_leaf(self) -> Array:
+        """Each leaf's first input row."""
+        if self.leaf_of_row is None:
+            return np.arange(self.n)
+        leaves, rows = np.unique(self.leaf_of_row, return_index=True)
+        return rows[leaves >= 0]
+
+    def by_row(self, by_leaf: Array, absent: float) -> Array:
+        """Each input row's value, given each leaf's."""
+        return by_leaf if self.leaf_of_row is None else np.append(by_leaf, absent)[self.leaf_of_row]
+
+    def name_of(self, row: int) -> str:
+        """An input row's name, or its number if it has none."""
+        return (self.names and self.names[row]) or str(row)
+
+    def _leaf(self, row: int | str | None, option: str) -> int:
+        if isinstance(row, str):
+            count = (self.names or ()).count(row)
+            if self.names is None or count != 1:
+                raise InputError(f"{count} rows are named {quoted(row)}. Give the row's number.")
+            row = self.names.index(row)
+        row = whole_number(row, option, 0, self.n_rows - 1)
+        leaf = row if self.leaf_of_row is None else int(self.leaf_of_row[row])
+        if leaf < 0:
+            raise InputError(f"Row {row} has no usable value, and is not in the tree.")
+        return leaf
 
     def _all_cophenetic(self) -> Array:
         n = self.n
         require_pairs_fit(n, "cophenetic()", "Ask for single pairs with cophenetic(i, j).")
         distances = np.empty(n * (n - 1) // 2)
         for row, start in enumerate(condensed_starts(n)[:-1]):
-            later = joining_merges(self._layout, row)[row + 1 :]
+            later = joining_merges(self.layout, row)[row + 1 :]
             distances[start + row + 1 : start + n] = self.heights[later]
         return distances
 
@@ -163,6 +196,12 @@ class Clusters:
     sizes: Array
     """The number of rows with each label."""
     tree: Tree | None
+    cut: Cut | None = None
+    """How the tree was cut, if that was by k, height or similarity."""
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.tree.origin if self.tree else None
 
     @property
     def k(self) -> int:
@@ -173,23 +212,31 @@ class Clusters:
         return f"<Clusters: k={self.k}, sizes {listed(self.sizes.tolist()) or 'none'}>"
 
 
-def check_cut(
-    n: int, has_similarity: bool, k: object, height: object, similarity: object, min_size: object
-) -> None:
-    """Refuse a cut that no tree of n rows has. The command asks before it builds the tree."""
-    cut = {"k": k, "height": height, "similarity": similarity}
-    named = [f"{option}=" for option, value in cut.items() if value is not None]
-    if len(named) > 1:
-        raise InputError(f"{' and '.join(named)} each name a cut. Give only one of them.")
-    whole_number(min_size, "min_size", 1)
-    if k is not None and not (isinstance(k, str) and k == "gap"):
-        whole_number(k, "k", 1, n)
-    if height is not None:
-        real_number(height, "height", 0, math.inf)
-    if similarity is not None:
-        real_number(similarity, "similarity", -1, 1)
-        if not has_similarity:
-            raise InputError(
-                'similarity= needs metric="cosine" or metric="correlation". '
-                "Cut this tree with height= or k= instead."
-            )
+def tree_and_clusters(result: object, work: str) -> tuple[Tree, Clusters | None]:
+    """The parts of an argument that may be either."""
+    if isinstance(result, Tree):
+        return result, None
+    if isinstance(result, Clusters) and result.tree is not None:
+        return result.tree, result
+    got = "these clusters have none" if isinstance(result, Clusters) else _is_a(result)
+    raise InputError(f"{work} needs a tree, and {got}. Build one with agglo.cluster.")
+
+
+def checked_clusters(result: object, work: str) -> Clusters:
+    if not isinstance(result, Clusters):
+        raise InputError(f"{work} needs Clusters, and {_is_a(result)}. Get them with tree.cut().")
+    return result
+
+
+def origin_with_data(result: Tree | Clusters, work: str) -> Origin:
+    origin = result.origin
+    if origin is None or origin.source is None:
+        raise InputError(
+            f"{work} needs the data that was clustered, and this tree does not hold it: it came "
+            "from SciPy, or was saved without its data. Cluster the data again."
+        )
+    return origin
+
+
+def _is_a(result: object) -> str:
+    return f"this is a {type(result).__name__}"

@@ -12,9 +12,6 @@ from agglo.engines.tiles.columns import finish_line, finish_squares
 from agglo.engines.tiles.dense import dense_rows
 from agglo.rules import metrics
 
-CANCELLED = 2.0**-8
-"""A squared distance under this part of the two squared norms is taken by differences instead."""
-
 
 def typical_row(points: Points) -> Array:
     """An origin among the rows, which no outlier can drag away."""
@@ -53,7 +50,7 @@ def from_dots(cells: Any, norms: Array, rows: Array, start: int, tile: Array) ->
         for j in range(len(line)):
             both = norm + their_norms[j]
             squared = both - 2 * line[j]
-            cancelled = squared < CANCELLED * both
+            cancelled = squared < metrics.CANCELLED * both
             line[j] = np.inf if cancelled else squared
             redo += cancelled
         finish_squares(cells.formula, cells.extras[row], their_extras, line)

@@ -1,0 +1,1 @@
+"""Questions asked of a finished tree or cut."""

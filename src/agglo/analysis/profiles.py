@@ -1,0 +1,143 @@
+"""Each cluster's means and commonest categories, in the user's own units, beside those of all."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from agglo.core.errors import CellError
+from agglo.core.job import spans
+from agglo.core.records import Array, Origin
+from agglo.prepare.columns import Kind, survey
+from agglo.prepare.frames import cells_of, holds_numbers, numbers_of
+
+NOTABLE = 0.3
+"""A trait differs from the whole by at least so many standard deviations."""
+WIDEST_ARRAY = 32
+"""The columns of a wider array are taken to mean nothing one by one, as an embedding's do not."""
+
+
+class Profiles(NamedTuple):
+    """Each array has a row for each cluster, and a column for each of `columns`."""
+
+    columns: list[str]
+    values: Array
+    """The mean, or the share of the commonest category."""
+    overall: Array
+    """The same among all clustered rows."""
+    strengths: Array
+    """Their difference, in standard deviations."""
+    categories: dict[int, Array]
+    """For the columns of categories, each cluster's commonest."""
+
+    def traits(self, cluster: int, most: int = 3) -> list[str]:
+        strengths = np.nan_to_num(self.strengths[cluster])
+        order = np.argsort(-np.round(np.abs(strengths), 9), kind="stable")[:most]
+        return [self._trait(cluster, k) for k in order if abs(strengths[k]) >= NOTABLE]
+
+    def _trait(self, cluster: int, k: int) -> str:
+        value, overall = self.values[cluster, k], self.overall[cluster, k]
+        if k in self.categories:
+            category = self.categories[k][cluster]
+            return f"{self.columns[k]} {category} ({value:.0%} vs {overall:.0%})"
+        digits = 3
+        while digits < 15 and rounded(value, digits) == rounded(overall, digits):
+            digits += 1
+        pair = f"{rounded(value, digits)} vs {rounded(overall, digits)}"
+        return f"{'high' if value > overall else 'low'} {self.columns[k]} ({pair})"
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """To so many significant digits, or to the whole number if that has more."""
+    return f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def profiles_of(origin: Origin, labels: Array, weights: Array | None, k: int) -> Profiles:
+    """For the clusters with labels under k. Labels and weights are by input row."""
+    groups = np.minimum(labels, k)
+    inside = np.flatnonzero(labels >= 0)
+    inside = inside[np.argsort(groups[inside], kind="stable")]
+    weights = np.ones(len(inside)) if weights is None else weights[inside]
+    names, rows, texts = _columns(origin)
+    parts = [
+        _means(rows[inside, part].astype(np.float64), groups[inside], weights, k)
+        for part in spans(len(names), 1 + (1 << 22) // len(labels))
+    ]
+    categories = {}
+    for name, cells in texts.items():
+        categories[len(names)], shares = _commonest(cells.take(inside), groups[inside], weights, k)
+        names.append(name)
+        parts.append(shares)
+    values, overall, strengths = np.concatenate([np.empty((3, k, 0)), *parts], axis=2)
+    return Profiles(names, values, overall, strengths, categories)
+
+
+def _columns(origin: Origin) -> tuple[list[str], Any, dict[str, Any]]:
+    """The names and values of the measured columns, and the columns of categories."""
+    recipe, table = origin.recipe, origin.table
+    if table is None and recipe.columns is not None and origin.rows is not None:
+        table = pd.DataFrame(origin.rows, columns=list(recipe.columns))
+        for name, levels in recipe.levels.items():
+            table[name] = table[name].map(dict(enumerate(levels)))
+    if table is None:
+        narrow = isinstance(origin.rows, np.ndarray) and origin.rows.shape[1] <= WIDEST_ARRAY
+        return (
+            [f"column {k}" for k in range(origin.rows.shape[1] if narrow else 0)],
+            origin.rows,
+            {},
+        )
+    kinds = survey(table) | dict.fromkeys(recipe.columns or (), Kind.NUMBER)
+    kinds |= dict.fromkeys(recipe.levels, Kind.TEXT)
+    if recipe.id not in (recipe.columns or ()):
+        kinds.pop(recipe.id or "", None)
+    dtypes, used = table.dtypes.to_dict(), set(recipe.columns or ())
+    names = [
+        name
+        for name, kind in kinds.items()
+        if kind == Kind.NUMBER and (name in used or _is_clean(table, name, dtypes[name]))
+    ]
+    texts = {name: cells_of(table[name]) for name, kind in kinds.items() if kind == Kind.TEXT}
+    return names, numbers_of(table, names), texts
+
+
+def _is_clean(table: Any, name: str, dtype: Any) -> bool:
+    """A column may have been ignored because it has a stray word."""
+    if holds_numbers(dtype) and dtype.kind != "f":
+        return True
+    try:
+        numbers_of(table, [name])
+    except CellError:
+        return False
+    return True
+
+
+def _means(rows: Array, groups: Array, weights: Array, k: int) -> Array:
+    """The groups come sorted, and none is empty."""
+    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+    present = ~np.isnan(rows) * weights[:, None]
+    sizes = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(rows), axis=0, initial=0))[1])
+    rows = np.nan_to_num(rows) / sizes
+    with np.errstate(invalid="ignore", divide="ignore"):
+        means = (np.add.reduceat(rows * present, starts) / np.add.reduceat(present, starts))[:k]
+        overall = (rows * present).sum(axis=0) / present.sum(axis=0)
+        spread = np.sqrt(((rows - overall) ** 2 * present).sum(axis=0) / present.sum(axis=0))
+        strengths = (means - overall) / np.where(spread > 1e-14, spread, np.inf)
+    return np.array([means * sizes, np.broadcast_to(overall * sizes, means.shape), strengths])
+
+
+def _commonest(cells: Any, groups: Array, weights: Array, k: int) -> tuple[Array, Array]:
+    coded = cells.dictionary_encode()
+    frame = pd.DataFrame({"group": groups, "code": coded.indices.to_pandas(), "weight": weights})
+    frame = frame.dropna().astype({"code": int})
+    counts = frame.groupby(["group", "code"], as_index=False).agg(
+        weight=("weight", "sum"), rows=("weight", "size")
+    )
+    best = counts.loc[counts.groupby("group")["weight"].idxmax()].set_index("group")
+    share = best["weight"] / counts.groupby("group")["weight"].sum()
+    overall = best["code"].map(counts.groupby("code")["weight"].sum() / counts["weight"].sum())
+    strength = ((share - overall) / np.sqrt(overall * (1 - overall))).clip(lower=0)
+    # A category that one row has, or a small part of the cluster, does not set it apart.
+    strength = strength.where((share >= 0.4) & (best["rows"] > 1), 0).clip(upper=2)
+    levels = dict(enumerate(coded.dictionary.to_pylist()))
+    facts = pd.concat([share, overall, strength], axis=1).reindex(range(k)).to_numpy(float)
+    return best["code"].map(levels).reindex(range(k)).to_numpy(object), facts.T[:, :, None]

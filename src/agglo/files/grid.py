@@ -1,0 +1,174 @@
+"""The cells of a text file or a sheet, before anything is known of titles, header or types."""
+
+import csv
+import datetime
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from agglo.core.errors import InputError, listed, quoted
+from agglo.core.job import Job
+from agglo.core.records import Array
+from agglo.prepare.numerals import TEXT, tidied
+
+SEPARATORS = "\t;|,"
+"""In order of preference: commas in a file that also has semicolons are decimal commas."""
+HEAD = 1 << 20
+MOST_PADDING = 20
+"""A few long rows must not make every other row this many times longer."""
+
+
+class Grid(NamedTuple):
+    columns: list[Any]
+    """Arrow text, with nulls for empty cells."""
+    lines: Array
+    """Each row's line in the file, or its row in the sheet."""
+    lengths: Array | None
+    """Each row's number of cells, where rows can differ in that."""
+    separator: str | None
+    dates: dict[int, list[Any]]
+    """A sheet's own values, for the columns that hold dates."""
+
+
+def text_grid(text: str, name: str) -> Grid:
+    skipped = 0
+    if declared := re.match(r'"?sep=(.)"?\r?\n', text):
+        text, separator, skipped = text[declared.end() :], declared[1], 1
+    else:
+        separator = _separator(text[:HEAD])
+    if (columns := _regular_columns(text, separator)) is not None:
+        with Job() as job:
+            job.each(lambda k: columns.__setitem__(k, tidied(columns[k])), range(len(columns)))
+        return Grid(columns, np.arange(len(columns[0])) + 1 + skipped, None, separator, {})
+    rows, lines = [], []
+    for line, row in _records(text, separator, name):
+        rows.append(row)
+        lines.append(line + skipped)
+    lengths = np.array([len(row) for row in rows], np.int64)
+    if len(rows) * lengths.max(initial=0) > MOST_PADDING * lengths.sum() + (1 << 20):
+        raise InputError(
+            f"{name}, line {lines[lengths.argmax()]}: this row has {lengths.max():,} cells, far "
+            "more than the others. Correct or remove it."
+        )
+    return Grid(_columns(rows), np.array(lines, np.int64), lengths, separator, {})
+
+
+def sheet_grid(raw: bytes, name: str, sheet: str | int | None, notes: list[str]) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        titles = shown if sheet is None else [_sheet_name(book.sheet_names, sheet, name)]
+        found = next((s for s in map(book.get_sheet_by_name, titles) if s.height), None)
+        rows = found.to_python() if found else []
+    except CalamineError as error:
+        raise InputError(
+            f"{name} cannot be read as a workbook ({quoted(error)}). "
+            "Save it again, without a password."
+        ) from None
+    if found and len(titles) > 1:
+        notes.append(f"Read sheet {quoted(found.name)} of {listed(titles)}. Change it with sheet=.")
+    first = found.start[0] + 1 if found and found.start else 1
+    dates = {
+        k: list(cells)
+        for k, cells in enumerate(zip(*rows, strict=True))
+        if any(isinstance(cell, datetime.date) for cell in cells[:200])
+    }
+    columns = _columns([[_cell_text(cell) for cell in row] for row in rows])
+    return Grid(columns, np.arange(len(rows)) + first, None, None, dates)
+
+
+def _sheet_name(names: list[str], sheet: str | int, file: str) -> str:
+    by_key = {str(number): name for number, name in enumerate(names, 1)}
+    by_key |= {name.casefold(): name for name in names}
+    if str(sheet).casefold() not in by_key:
+        raise InputError(
+            f"{file} has no sheet {quoted(sheet)}. Give sheet= one of {listed(names, 20)}, "
+            "or its number, counting from 1."
+        )
+    return by_key[str(sheet).casefold()]
+
+
+def _cell_text(cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    if cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    # A sheet's own 1.234 must never be taken for a thousand and more.
+    return repr(cell) + "0" * (repr(cell)[-4:-3] == ".")
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[Any]:
+    return [tidied(pa.array(cells, TEXT)) for cells in zip_longest(*rows)]
+
+
+def _separator(head: str) -> str:
+    """The one that gives the most lines the same number of cells, and that more than one."""
+    lines = [line for line in head.splitlines()[:100] if line.strip()]
+    if all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]) and not any(
+        mark in line for mark in SEPARATORS for line in lines[:1]
+    ):
+        return ";"  # One column, perhaps with decimal commas.
+    scores = {}
+    for mark in SEPARATORS:
+        unquoted = (re.sub(r'"[^"]*"', "", line) for line in lines)
+        counts = Counter(line.count(mark) for line in unquoted if mark in line)
+        # A triangle's lines all differ, so merely having the mark counts for something.
+        scores[mark] = max(counts.values(), default=0) + 2 * counts.total()
+    best = max(scores, key=scores.__getitem__)
+    if 2 * scores[best] > len(lines):
+        return best
+    spaced = all(re.search(r"\d +[-+]?\d*\.?\d\S*\s*$", line) for line in lines[1:])
+    return " " if spaced and " " in lines[0].strip() else ","
+
+
+def _regular_columns(text: str, separator: str) -> list[Any] | None:
+    """The quick way, for a file in which every line is one row, and all are as long."""
+    if separator == " " or ('"' in text and f'{separator} "' in text):
+        return None
+    first = re.match(r"[^\r\n]*", text)
+    assert first is not None
+    names = [str(k) for k in range(re.sub(r'"[^"]*"', "", first[0]).count(separator) + 1)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 22, 64 * first.end())),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    whole = '"' not in text or (
+        table.num_rows == text.count("\n") + (text[-1] != "\n")
+        and text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2 == 0
+    )
+    return list(table.columns) if whole else None
+
+
+def _records(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its first line. A stray quote would swallow the rows after it: refuse that."""
+    lines = io.StringIO(text, newline="").readlines()
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+    reader, done = csv.reader(lines, **dialect), 0
+    for row in reader:
+        if reader.line_num > done + 1 or reader.line_num == len(lines):
+            own = [line.rstrip(" \r\n") + "\n" for line in lines[done : reader.line_num]]
+            padded = re.sub(f'" +(?={re.escape(separator)})', '"', "".join(own))
+            try:
+                list(islice(csv.reader(io.StringIO(padded), strict=True, **dialect), 1))
+            except csv.Error:
+                raise InputError(
+                    f"{name}, line {done + 1}: a quotation mark opens a cell and does not close "
+                    "it. Correct the line."
+                ) from None
+        yield done + 1, row
+        done = reader.line_num

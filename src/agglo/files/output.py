@@ -1,0 +1,91 @@
+"""Output files: checked before the work starts, and written whole or not at all."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from agglo.core.errors import InputError, printable
+from agglo.files.raw import STDIN, FilePath
+
+Writer = Callable[[Path], object]
+_unfinished: set[Path] = set()
+
+
+def format_of(path: FilePath, formats: Collection[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in formats:
+        raise InputError(
+            f"{_shown(path)} has no extension that picks a format here. "
+            f"End its name with one of: {', '.join(formats)}."
+        )
+    return suffix
+
+
+def check_outputs(
+    paths: Sequence[FilePath], formats: Collection[str], inputs: Sequence[FilePath] = ()
+) -> None:
+    seen = set()
+    for path in paths:
+        format_of(path, formats)
+        target = Path(os.path.realpath(path))
+        if target in seen:
+            raise InputError(f"{_shown(path)} is named twice as an output. Name it once.")
+        seen.add(target)
+        if any(_same_file(target, source) for source in inputs):
+            raise InputError(f"{_shown(path)} is the input. Give the output another name.")
+        with _draft(path):
+            pass
+
+
+def write_all(writers: Mapping[FilePath, Writer]) -> None:
+    """Each writer fills a draft beside its file. Only when all have, do the drafts take over."""
+    with contextlib.ExitStack() as stack:
+        drafts = {}
+        for path, write in writers.items():
+            drafts[path] = stack.enter_context(_draft(path))
+            write(drafts[path])
+        for path, draft in drafts.items():
+            os.replace(draft, os.path.realpath(path))
+
+
+def discard_drafts() -> None:
+    """For a process that is about to end without unwinding."""
+    for draft in list(_unfinished):
+        draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _draft(path: FilePath) -> Iterator[Path]:
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".agglo-{secrets.token_hex(6)}{Path(path).suffix.lower()}")
+    _unfinished.add(draft)
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"{_shown(path)} is not a file that can be written. Name another.")
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+    except OSError as error:
+        raise InputError(
+            f"{_shown(path)} cannot be written: {error.strerror or printable(str(error))}. "
+            "Check the folder, and close the file if it is open."
+        ) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        _unfinished.discard(draft)
+
+
+def _same_file(target: Path, source: FilePath) -> bool:
+    try:
+        return os.path.samestat(target.stat(), os.stat(0 if source == STDIN else source))
+    except OSError:
+        return False
+
+
+def _shown(path: FilePath) -> str:
+    return printable(os.fspath(path))

@@ -1,0 +1,62 @@
+"""Tables whose cells come with their types: Parquet and JSON Lines."""
+
+import io
+import json
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from agglo.core.errors import InputError, quoted
+from agglo.prepare.frames import as_frame
+
+
+def read_parquet(raw: bytes, name: str) -> Any:
+    import pyarrow.parquet
+
+    try:
+        table = pyarrow.parquet.ParquetFile(pa.BufferReader(raw)).read()
+        frame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        raise InputError(f"{name} is damaged ({quoted(error)}). Get a new copy.") from None
+    if not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.rename_axis([label or "index" for label in frame.index.names])
+        frame = frame.reset_index(allow_duplicates=True)
+    return as_frame(frame.reset_index(drop=True))
+
+
+def read_json_lines(text: str, name: str) -> tuple[Any, list[int]]:
+    """The table, and each row's line."""
+    columns: dict[str, dict[int, Any]] = {}
+    lines: list[int] = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if line.strip():
+            for key, value in _record(line, f"{name}, line {number}").items():
+                columns.setdefault(_cell(key), {})[len(lines)] = _cell(value)
+            lines.append(number)
+    if not columns:
+        raise InputError(f"{name} is empty. Give a file with a row for each item.")
+    if len(columns) * len(lines) > 100 * sum(map(len, columns.values())) + (1 << 20):
+        raise InputError(f"{name} has {len(columns):,} keys, and few lines share any. Check them.")
+    rows = range(len(lines))
+    cells = {key: pd.Series(map(own.get, rows), dtype=object) for key, own in columns.items()}
+    return as_frame(pd.DataFrame(cells).convert_dtypes()), lines
+
+
+def _record(line: str, place: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(
+            f'{place}: this is not a JSON object. Put one on each line, such as {{"x": 1, "y": 2}}.'
+        )
+    return record
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict) or (isinstance(value, int) and abs(value) >= 2**63):
+        value = json.dumps(value, ensure_ascii=False)
+    # Half a surrogate pair, as a cut-off emoji leaves, is valid JSON but not valid text.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,119 @@
+"""A grid's table as a DataFrame. A column becomes numbers only if every cell is one, or missing."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from agglo.core.errors import InputError, quoted
+from agglo.core.job import Job
+from agglo.core.records import Array
+from agglo.files.grid import Grid
+from agglo.files.layout import Layout
+from agglo.prepare.frames import distinct_names
+from agglo.prepare.numerals import (
+    Evidence,
+    Numerals,
+    flags,
+    holds_codes,
+    mostly_numbers,
+    plain_numbers,
+)
+
+
+def typed_frame(
+    grid: Grid, layout: Layout, decimal: str | None, name: str, notes: list[str]
+) -> Any:
+    rows, titles = layout.rows, layout.header or []
+    whole = rows[-1] - rows[0] + 1 == len(rows)
+    cells, labels = {}, {}
+    for k, column in enumerate(grid.columns):
+        column = column[rows[0] : rows[-1] + 1] if whole else column.take(rows)
+        title = titles[k] if k < len(titles) else None
+        if title is not None or column.null_count < len(rows):
+            cells[k], labels[k] = column, title if titles else f"column_{len(cells)}"
+    labels = dict(zip(labels, distinct_names(labels.values()), strict=True))
+    plain: dict[int, Array | None] = {}
+    with Job() as job:
+        job.each(lambda k: plain.__setitem__(k, plain_numbers(cells[k])), list(cells))
+    written = {k: Numerals(c) for k, c in cells.items() if plain[k] is None and mostly_numbers(c)}
+    evidence = {k: numerals.evidence() for k, numerals in written.items()}
+    if decimal == "," or grid.separator == ";" or any(e.commas for e in evidence.values()):
+        # Here 1.234 may be a thousand and more, so columns with points need a closer look too.
+        for k in _with_points(cells, plain, enough=decimal is None and not written):
+            written[k] = Numerals(cells[k])
+            evidence[k] = written[k].evidence()
+    columns = {}
+    for k, column in cells.items():
+        values = plain[k]
+        if k in written:
+            mark = decimal or _decimal_mark(evidence[k], list(evidence.values()))
+            if mark is None and (doubt := evidence[k].doubt) is not None:
+                place = f"{name}, line {grid.lines[rows[doubt]]}, column {quoted(labels[k])}"
+                _refuse_doubt(column[doubt].as_py(), grid.separator, place)
+            if mark == "," and (said := "Numbers were read with decimal commas.") not in notes:
+                notes.append(said)
+            values, stray = written[k].values(mark or ".")
+            values = None if stray.any() else values
+        dates = [grid.dates[k][row] for row in rows] if k in grid.dates else None
+        columns[labels[k]] = _column(column, values, dates)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _with_points(cells: dict[int, Any], plain: dict[int, Array | None], enough: bool) -> list[int]:
+    """The plain columns with a point in them; none if that is `enough` to show what it means."""
+    found = []
+    for k, values in plain.items():
+        if values is not None and pc.any(pc.match_substring(cells[k], ".")).as_py():
+            if enough and Numerals(cells[k][:1000]).evidence().points:
+                return []
+            found.append(k)
+    return found
+
+
+def _decimal_mark(own: Evidence, everything: list[Evidence]) -> str | None:
+    """From the column's own cells if they tell, and else from the file's if they all agree."""
+    if own.points or own.commas:
+        return "," if own.commas > own.points else "."
+    points, commas = any(e.points for e in everything), any(e.commas for e in everything)
+    return None if points == commas else "," if commas else "."
+
+
+def _refuse_doubt(cell: str, separator: str | None, place: str) -> None:
+    """Where commas separate cells, points are decimal; with tabs, a point is taken to be too."""
+    if separator == ";" or (separator != "," and "," in cell):
+        raise InputError(
+            f"{place}: {quoted(cell)} could have a decimal mark or a thousands separator, and no "
+            'other cell tells which. Name the decimal mark with decimal="," or decimal=".".'
+        )
+
+
+def _column(cells: Any, values: Array | None, dates: list[Any] | None) -> Any:
+    if dates and all(isinstance(cell, datetime.date) or cell == "" for cell in dates):
+        return pd.array([cell or None for cell in dates], object)
+    if values is None:
+        return _text(cells)
+    present = values[~np.isnan(values)]
+    if not len(present) or np.any(present[:8] % 1) or np.any(present != np.floor(present)):
+        return values
+    if holds_codes(cells):
+        return _text(cells)
+    if np.abs(present).max() < 2**53:
+        whole = np.nan_to_num(values).astype(np.int64)
+    elif pc.all(pc.match_substring_regex(cells, r"^-?\d+$")).as_py():
+        whole = pc.cast(cells, pa.int64()).fill_null(0).to_numpy()
+    else:
+        return values
+    return whole if len(present) == len(values) else pd.arrays.IntegerArray(whole, np.isnan(values))
+
+
+def _text(cells: Any) -> Any:
+    truths = pa.array(["true", "false"])
+    if pc.all(pc.is_in(pc.utf8_lower(cells[:16]), truths).filter(cells[:16].is_valid())).as_py():
+        codes = pc.index_in(pc.utf8_lower(cells), truths)
+        if codes.null_count == cells.null_count:
+            return pd.arrays.BooleanArray(flags(pc.equal(codes, 0)), flags(codes.is_null()))
+    return cells.to_pandas().array

@@ -1,0 +1,120 @@
+"""Any table as a pandas DataFrame with plain names, and its columns as numbers or as text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api import types
+
+from agglo.core.errors import CellError, InputError, listed, quoted
+from agglo.core.records import Array
+from agglo.prepare.numerals import Numerals, plain_numbers, tidied
+
+NOTES = "agglo.notes"
+MATRIX = "agglo.matrix"
+"""Keys of `DataFrame.attrs`: what `read` decided, and that it found a labelled matrix."""
+
+
+def as_frame(data: Any) -> Any:
+    """A copy, whose columns have distinct strings for names."""
+    frame = data.to_pandas() if hasattr(data, "to_pandas") else data.copy()
+    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    frame.columns = distinct_names(frame.columns)
+    return frame
+
+
+def distinct_names(labels: Iterable[Any]) -> list[str]:
+    """As pandas names the columns of a file: x, x.1, x.2, and "Unnamed: 3" for a blank."""
+    names: dict[str, int] = {}
+    for place, label in enumerate(labels):
+        text = " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+        name = base = f"Unnamed: {place}" if label is None or not text.strip() else text
+        while name in names:
+            names[base] += 1
+            name = f"{base}.{names[base]}"
+        names[name] = 0
+    return list(names)
+
+
+def find_columns(frame: Any, wanted: Any, option: str) -> list[str]:
+    """The table's spelling of these names. Letter case and padding do not matter."""
+    if wanted is None:
+        return []
+    wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
+    exact = set(frame.columns)
+    loose = {name.strip().casefold(): name for name in reversed(frame.columns)}
+    found = []
+    for name in map(str, wanted):
+        if name not in exact and name.strip().casefold() not in loose:
+            raise InputError(
+                f"{option} needs the column {quoted(name)}, which the table does not have. "
+                f"Its columns are {listed(list(frame.columns), 20)}."
+            )
+        found.append(name if name in exact else loose[name.strip().casefold()])
+    return list(dict.fromkeys(found))
+
+
+def holds_numbers(dtype: Any) -> bool:
+    return bool(types.is_numeric_dtype(dtype) and not types.is_complex_dtype(dtype))
+
+
+def cells_of(column: Any) -> Any:
+    """The column as Arrow text. Whole numbers lose the ".0" that a missing cell gave them."""
+    if types.is_float_dtype(column):
+        present = column.dropna()
+        if (present.abs() < 2**53).all() and (present % 1 == 0).all():
+            column = column.astype("Int64")
+    elif column.dtype == object:
+        column = column.map(str, na_action="ignore")
+    return tidied(pa.array(column.astype("string"), from_pandas=True))
+
+
+def texts_of(column: Any) -> tuple[str, ...]:
+    return tuple(cells_of(column).fill_null("").to_pylist())
+
+
+def index_names(frame: Any) -> tuple[str, ...] | None:
+    index = frame.index
+    if isinstance(index, pd.MultiIndex):
+        return tuple(" ".join(map(str, labels)) for labels in index)
+    return None if index.equals(pd.RangeIndex(len(index))) else texts_of(index.to_series())
+
+
+def numbers_of(frame: Any, names: list[str], leave_out: bool = True) -> Array:
+    """These columns in float64, with NaN for gaps. Any other cell is an error that names it."""
+    dtypes = frame.dtypes.to_dict()
+    ready = np.array([holds_numbers(dtypes[name]) for name in names], bool)
+    rows = np.empty((len(frame), len(names)))
+    block = frame[[name for name, is_ready in zip(names, ready, strict=True) if is_ready]]
+    rows[:, slice(None) if ready.all() else ready] = block.to_numpy(np.float64, na_value=np.nan)
+    for place in np.flatnonzero(~ready):
+        rows[:, place] = _parsed(cells_of(frame[names[place]]))
+    for row, place in np.argwhere(np.isinf(rows))[:1]:
+        name = names[place]
+        way_out = f", or leave the column out with ignore=[{quoted(name)}]" * leave_out
+        raise CellError(
+            int(row),
+            name,
+            f"{quoted(frame[name].iloc[row])} is not a number{_why(frame[name], row)}. "
+            f"Correct or empty the cell{way_out}.",
+        )
+    return rows
+
+
+def _parsed(cells: Any) -> Array:
+    """With infinity for whatever is not a number."""
+    if (values := plain_numbers(cells)) is not None:
+        return values
+    numerals = Numerals(cells)
+    evidence = numerals.evidence()
+    values, stray = numerals.values("," if evidence.commas > evidence.points else ".")
+    return np.where(stray, np.inf, values)
+
+
+def _why(column: Any, row: int) -> str:
+    if holds_numbers(column.dtype):
+        return " that can be clustered"
+    alone = Numerals(cells_of(column.iloc[row : row + 1]))
+    return " in the same form as the others in its column" * bool(alone.numeric[0])

@@ -1,0 +1,43 @@
+"""A connectivity graph, to the pairs of leaves that may merge."""
+
+from typing import Any
+
+import numpy as np
+
+from agglo.core.errors import InputError
+from agglo.core.records import Array, Links, Points, Source
+from agglo.prepare.arrays import is_sparse, numbers
+from agglo.rules import linkages
+
+
+def checked_links(graph: Any, kept: Array, source: Source, rule: int, notes: list[str]) -> Links:
+    """Any cell that is not zero links its row and its column, both ways."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    name, n = linkages.NAMES[rule], len(kept)
+    if rule in (linkages.GROUP_AVERAGE, linkages.FLEXIBLE):
+        raise InputError(f'{name} linkage cannot take connectivity=. Use linkage="average".')
+    if rule in linkages.GEOMETRIC and (not isinstance(source, Points) or source.sparse):
+        raise InputError(
+            f"With connectivity=, {name} linkage needs dense rows of features. "
+            'Pass those, or use linkage="average".'
+        )
+    graph = graph if is_sparse(graph) else numbers(graph, "connectivity=")
+    if graph.shape != (n, n):
+        raise InputError(
+            f"connectivity= has shape {graph.shape}, and there are {n:,} rows. "
+            "Give a square matrix with a row and a column for each."
+        )
+    leaves = np.where(kept, np.cumsum(kept) - 1, -1)
+    ends = np.sort(leaves[np.array(coo_array(graph).nonzero())], axis=0)
+    pairs = np.unique((ends[0] << 32 | ends[1])[(ends[0] >= 0) & (ends[0] < ends[1])])
+    links = Links((pairs >> 32).astype(np.int32), pairs.astype(np.int32))
+    if rule not in linkages.GEOMETRIC:
+        notes.append(f"With connectivity=, {name} linkage counts linked pairs of rows only.")
+    parts, _ = connected_components(coo_array((np.ones(len(pairs)), links), (len(source),) * 2))
+    if parts > 1:
+        notes.append(
+            f"connectivity= leaves {parts:,} separate parts. They join last, at infinite height."
+        )
+    return links

@@ -1,0 +1,67 @@
+"""New rows, in the form that a tree's own rows had before its recipe was applied."""
+
+from typing import Any
+
+import numpy as np
+
+from agglo.core.errors import InputError, counted
+from agglo.core.records import Array, Recipe
+from agglo.prepare import arrays
+
+
+def new_rows_for(data: Any, recipe: Recipe, old: Any) -> tuple[Any, Array, Any]:
+    """The rows, whether each has a usable value, and the table if there is one."""
+    table = None
+    if arrays.is_table(data):
+        rows, table = _from_table(data, recipe, old.shape[1])
+    elif recipe.levels:
+        raise InputError("The tree was built on categories, so give the new rows as a table.")
+    else:
+        rows = arrays.checked_rows(data, recipe.transposed)
+        arrays.largest_size(rows)
+    if rows.shape[1] != old.shape[1]:
+        hint = ", even for a single row" if rows.shape[1] == 1 else ""
+        raise InputError(
+            f"The new rows have {counted(rows.shape[1], 'column')}, and the clustered rows have "
+            f"{old.shape[1]}. Give a list of rows with the same columns{hint}."
+        )
+    usable: Any = np.ones(rows.shape[0], bool) if table is None else ~np.isnan(rows).all(axis=1)
+    if table is not None and recipe.columns is None:
+        arrays.largest_size(np.where(usable[:, None], rows, 0))
+    return rows, usable, table
+
+
+def stacked(old: Any, new: Any) -> Any:
+    if isinstance(old, np.ndarray):
+        return np.concatenate([old, new.toarray() if arrays.is_sparse(new) else new])
+    from scipy.sparse import csr_array, vstack
+
+    return vstack([old, csr_array(new)], "csr", np.float64)
+
+
+def _from_table(data: Any, recipe: Recipe, width: int) -> tuple[Array, Any]:
+    from agglo.prepare import columns, frames, tables
+
+    frame = frames.as_frame(data)
+    if not len(frame):
+        raise InputError("The table of new rows is empty. Give at least one.")
+    if recipe.columns is None or recipe.transposed:
+        kinds = columns.survey(frame)
+        numeric = [
+            name for name in kinds if kinds[name] == columns.Kind.NUMBER and name != recipe.id
+        ]
+        numeric = list(kinds) if len(kinds) == width and not recipe.transposed else numeric
+        rows = frames.numbers_of(frame, numeric, leave_out=False)
+        if not recipe.transposed:
+            return rows, frame
+        ids = frames.find_columns(frame, recipe.id, "The tree")
+        names = frames.texts_of(frame[ids[0]]) if ids else frames.index_names(frame)
+        frame = tables.turned(frame, rows, names, numeric)
+        if recipe.columns is None:
+            return np.ascontiguousarray(rows.T), frame
+    found = frames.find_columns(frame, recipe.columns, "The tree")
+    if len(found) < len(recipe.columns):
+        raise InputError("Two of the tree's columns differ only in case. Name both exactly.")
+    spelling = dict(zip(recipe.columns, found, strict=True))
+    levels = {spelling[name]: values for name, values in recipe.levels.items()}
+    return tables.encoded(frame, found, levels, leave_out=False), frame

@@ -1,0 +1,66 @@
+"""Fitting a recipe: what the gaps, the scale and the metric need to know of the columns."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agglo.core.errors import InputError, counted, quoted
+from agglo.core.records import Array, Recipe
+from agglo.prepare import scaling
+from agglo.rules import metrics
+
+SKIP_GAPS = ("gower", "correlation")
+OWN_SCALES = {"seuclidean": "standard", "mahalanobis": "standard", "gower": "range"}
+"""These metrics undo any other column scale."""
+
+
+def fit_recipe(
+    rows: Any, recipe: Recipe, weights: Array | None, nominal: Array | None, notes: list[str]
+) -> Recipe:
+    """Complete a recipe that names its metric and scale. `nominal` is None for an array."""
+    if nominal is not None:
+        _note_gaps(rows, recipe, notes)
+        if recipe.metric not in SKIP_GAPS:
+            recipe = replace(recipe, fills=scaling.medians(rows, weights))
+            rows = filled(rows, recipe)
+    kind = OWN_SCALES.get(str(recipe.metric), recipe.scale)
+    if kind in ("none", "unit"):
+        return recipe
+    if not isinstance(rows, np.ndarray):
+        option = f'metric="{recipe.metric}"' if kind != recipe.scale else f'scale="{kind}"'
+        raise InputError(
+            f"{option} would fill in the zeros of sparse rows. "
+            'Use scale="unit", or pass a dense array.'
+        )
+    if recipe.scale == "unit":
+        rows = scaling.unit_rows(rows)[0]
+    assert recipe.metric is not None
+    origin_matters = metrics.formula_of(recipe.metric) not in (*metrics.NORMS, metrics.GOWER)
+    centres, spreads = scaling.fit_scale(rows, kind, weights, origin_matters)
+    if nominal is not None:
+        centres[nominal], spreads[nominal] = 0, 1
+    recipe = replace(recipe, centres=centres, spreads=spreads)
+    if recipe.metric == "mahalanobis":
+        return replace(recipe, whitening=scaling.fit_whitening((rows - centres) / spreads, weights))
+    return recipe
+
+
+def filled(rows: Any, recipe: Recipe) -> Any:
+    if recipe.fills is None or not (gaps := np.isnan(rows)).any():
+        return rows
+    return np.where(gaps, recipe.fills, rows)
+
+
+def _note_gaps(rows: Array, recipe: Recipe, notes: list[str]) -> None:
+    counts = np.isnan(rows).sum(axis=0)
+    if not counts.any():
+        return
+    assert recipe.columns is not None
+    places = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    where = ", ".join(f"{counts[k]:,} in {quoted(recipe.columns[k])}" for k in places[:6])
+    where += f", the rest in {counted(len(places) - 6, 'more column')}" * (len(places) > 6)
+    fate = "Each took its column's median"
+    if recipe.metric in SKIP_GAPS:
+        fate = "Two rows are compared on the columns that both have, or are 1 apart if none will do"
+    notes.append(f"{counted(int(counts.sum()), 'missing cell')} ({where}). {fate}.")

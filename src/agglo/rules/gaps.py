@@ -1,0 +1,57 @@
+"""The metrics that skip missing cells, which are NaN. Two rows with nothing to compare are 1 apart.
+
+`xs` and `ys` are two rows or, under NumPy, arrays whose first axis runs over the columns.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from agglo.rules.metrics import COSINE, GOWER, finish
+
+
+def plus(total: Any, term: Any) -> Any:
+    """Compiled, this addition may be regrouped into vector lanes."""
+    return total + term
+
+
+def distance(formula: int, xs: Any, ys: Any) -> Any:
+    return gower(xs, ys) if formula == GOWER else correlation(xs, ys)
+
+
+def gower(xs: Any, ys: Any) -> Any:
+    """Measurements come scaled to a range of 1, and categories as whole numbers."""
+    total, count = 0.0, 0.0
+    for k in range(len(xs)):
+        gap = np.abs(xs[k] - ys[k])
+        shared = 1.0 * (gap == gap)
+        total, count = plus(total, np.fmin(gap, 1.0) * shared), plus(count, shared)
+    return (total + (count == 0)) / np.maximum(count, 1.0)
+
+
+def both(x: Any, y: Any, mean_x: Any, mean_y: Any) -> tuple[Any, Any, Any]:
+    """Two values from 0 to 1, less their means, and 1; or three zeros if either is missing."""
+    shared = 1.0 * (x + y == x + y)
+    return (np.fmax(x, -1.0) - mean_x) * shared, (np.fmax(y, -1.0) - mean_y) * shared, shared
+
+
+def correlation(xs: Any, ys: Any) -> Any:
+    """1 - Pearson's r over the columns that both rows have."""
+    sum_x, sum_y, count = 0.0, 0.0, 0.0
+    for k in range(len(xs)):
+        x, y, shared = both(xs[k], ys[k], 0.0, 0.0)
+        sum_x, sum_y, count = plus(sum_x, x), plus(sum_y, y), plus(count, shared)
+    mean_x, mean_y = sum_x / np.maximum(count, 1.0), sum_y / np.maximum(count, 1.0)
+    xx, yy = 0.0, 0.0
+    for k in range(len(xs)):
+        x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
+        xx, yy = plus(xx, x * x), plus(yy, y * y)
+    # What is left of a constant row is the rounding of its mean.
+    noise = count * (count * 2.0**-52) ** 2
+    varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
+    unit_x, unit_y = varies / np.sqrt(xx + (xx == 0)), varies / np.sqrt(yy + (yy == 0))
+    squares = 0.0
+    for k in range(len(xs)):
+        x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
+        squares = plus(squares, (x * unit_x - y * unit_y) ** 2)
+    return finish(COSINE, squares, 2.0 - 2.0 * varies, 2.0)

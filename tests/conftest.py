@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ["MPLBACKEND"] = "Agg"
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile(
@@ -26,3 +28,19 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         (pytest.fail if os.environ.get("AGGLO_REQUIRE_DATA") else pytest.skip)(f"no {SHARED_DATA}")
     return SHARED_DATA
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder. Returns the code, output and errors."""
+    from agglo.cli.main import run
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "140")
+
+    def invoke(*arguments):
+        code = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return code, out, err
+
+    return invoke

@@ -56,7 +56,7 @@ def place(clusters: Clusters, new_rows: Any, job: Job, judge: bool = True) -> Pl
         raise InputError("No row is in a cluster, so there is nothing to assign to. Cut again.")
     rows, usable, table = new_rows_for(new_rows, origin.recipe, origin.rows)
     if usable.any():  # On their own first, so that an error gives their own row numbers.
-        to_points(rows, origin.recipe, [], np.where(usable, 0, -1))
+        to_points(rows, origin.recipe, [], None if usable.all() else np.where(usable, 0, -1))
     points = to_points(stacked(origin.rows[among], rows[np.flatnonzero(usable)]), origin.recipe, [])
     old, new = np.split(np.arange(len(points)), [len(among)])
     found, gaps = nearest(points, new, old, job)

@@ -25,7 +25,11 @@ class Abandoned(Exception):
 class Job:
     """A context that shares tasks among threads. It starts none until there is work to share."""
 
-    def __init__(self, threads: int | None = None, progress: bool | None = False) -> None:
+    def __init__(
+        self, threads: int | None = None, progress: bool | None = False, may_compile: bool = True
+    ) -> None:
+        """`may_compile` is False for a few small trees that a first run should not wait for."""
+        self.may_compile = may_compile
         self.progress = Progress(progress)
         self._threads = None if threads is None else whole_number(threads, "threads", 1)
         self._pool: Any = None

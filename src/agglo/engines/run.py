@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from types import ModuleType
 from typing import NamedTuple
@@ -32,9 +33,7 @@ def build_merges(
 ) -> Merges:
     n, rule = len(source), linkage.rule
     source, squared = _as_squares(source, rule)
-    if weights is None or rule in linkages.WEIGHTLESS:
-        weights = np.ones(n)
-    masses = linkages.lone_masses(weights)
+    masses = _masses(weights, n, rule)
     engine = choose.choose(source, rule)
     code: ModuleType
     if n == 1:
@@ -56,6 +55,21 @@ def build_merges(
     return Merges(children, _heights(source, joins, squared, inverts), sizes, edges)
 
 
+def open_matrix(
+    source: Source, linkage: Linkage, weights: Array | None, job: Job
+) -> tuple[textbook.Matrix, Callable[[Array], Array]]:
+    """The textbook engine before its first merge, and what turns its values into heights."""
+    source, squared = _as_squares(source, linkage.rule)
+    masses = _masses(weights, len(source), linkage.rule)
+    matrix = textbook.Matrix(outside.condensed(source, job), linkage, masses)
+    return matrix, lambda values: np.ldexp(np.sqrt(values) if squared else values, source.exponent)
+
+
+def _masses(weights: Array | None, n: int, rule: int) -> Array:
+    counts = weights is not None and rule not in linkages.WEIGHTLESS
+    return np.asarray(linkages.lone_masses(weights if counts else np.ones(n)))
+
+
 def small_engine() -> ModuleType:
     """The textbook engine until the stored one is loaded, or worth loading. They agree exactly."""
     if _textbook_seconds < LOADING_SECONDS and "agglo.engines.stored" not in sys.modules:
@@ -74,7 +88,7 @@ def _small(source: Source, linkage: Linkage, masses: Array, job: Job) -> tuple[J
         cells = outside.condensed(source, job)
     began = time.perf_counter()
     joins = code.agglomerate(cells, linkage, masses, job)
-    _textbook_seconds += time.perf_counter() - began
+    _textbook_seconds += (time.perf_counter() - began) * job.may_compile
     return joins, code
 
 

@@ -26,48 +26,55 @@ def distances(points: Points) -> Array:
     return square[np.triu_indices(len(points), 1)]
 
 
-def agglomerate(condensed: Array, linkage: Linkage, masses: Array, _job: object) -> Joins:
-    """The joins, in merge order."""
-    n = masses.shape[1]
-    values = np.zeros((n, n))
-    values[np.triu_indices(n, 1)] = condensed
-    values += values.T
-    if linkage.rule == linkages.SINGLE:
-        return _single(values)
-    rows = np.arange(n)
-    values = linkages.weighed(
-        linkage.rule, values, mass_of(masses, rows[:, None]), mass_of(masses, rows)
-    )
-    keys = key(values)
-    np.fill_diagonal(keys, NEVER)
-    joins = Joins.empty(n - 1)
-    for step in range(n - 1):
-        # The first lowest cell in row order is the pair that the tie rule names.
-        a, b = divmod(int(keys.argmin()), n)
-        ab = values[a, b]
-        joins.low[step], joins.high[step], joins.values[step] = a, b, ab
-        rows = rows[rows != b]
-        c = rows[rows != a]
-        three = mass_of(masses, a), mass_of(masses, b), mass_of(masses, c)
-        merged = linkages.updated(*linkage, values[a, c], values[b, c], ab, *three)
+class Matrix:
+    """The linkage values among the live clusters, each of which has the slot of its first row."""
+
+    def __init__(self, condensed: Array, linkage: Linkage, masses: Array) -> None:
+        n = masses.shape[1]
+        self.linkage, self.masses, self.live = linkage, masses, np.arange(n)
+        values = np.zeros((n, n))
+        values[self.live[:, None] < self.live] = condensed
+        both = mass_of(masses, self.live[:, None]), mass_of(masses, self.live)
+        self.values = linkages.weighed(linkage.rule, values + values.T, *both)
+        self.keys = key(self.values)
+        np.fill_diagonal(self.keys, NEVER)
+        self._bounds = self.keys.min(axis=1)
+
+    def closest(self) -> tuple[int, int]:
+        """The first lowest cell in row order, which is the pair that the tie rule names."""
+        while True:
+            a = int(self._bounds.argmin())
+            b = int(self.keys[a].argmin())
+            if self.keys[a, b] == self._bounds[a]:
+                return a, b
+            self._bounds[a] = self.keys[a, b]
+
+    def merge(self, a: int, b: int) -> None:
+        values, keys, ab = self.values, self.keys, self.values[a, b]
+        self.live = self.live[self.live != b]
+        c = self.live[self.live != a]
+        three = mass_of(self.masses, a), mass_of(self.masses, b), mass_of(self.masses, c)
+        merged = linkages.updated(*self.linkage, values[a, c], values[b, c], ab, *three)
         values[a, c] = values[c, a] = merged
         keys[a, c] = keys[c, a] = key(merged)
         keys[b] = keys[:, b] = NEVER
-        linkages.join_masses(masses, a, b, ab)
-    return joins
+        np.minimum(self._bounds, keys[a], out=self._bounds)
+        self._bounds[a], self._bounds[b] = keys[a].min(), NEVER
+        linkages.join_masses(self.masses, a, b, ab)
 
 
-def _single(values: Array) -> Joins:
-    """Take the closest point pair that lies in two clusters, again and again."""
-    n = len(values)
-    keys = key(values)
-    np.fill_diagonal(keys, NEVER)
-    groups = np.arange(n)
-    joins = Joins.empty(n - 1)
-    for step in range(n - 1):
-        a, b = divmod(int(keys.argmin()), n)
-        joins.low[step], joins.high[step], joins.values[step] = a, b, values[a, b]
+def agglomerate(condensed: Array, linkage: Linkage, masses: Array, _job: object) -> Joins:
+    """The joins, in merge order."""
+    matrix, joins = Matrix(condensed, linkage, masses), Joins.empty(masses.shape[1] - 1)
+    groups = matrix.live.copy()
+    for step in range(len(joins.low)):
+        a, b = matrix.closest()
+        joins.low[step], joins.high[step], joins.values[step] = a, b, matrix.values[a, b]
+        if linkage.rule != linkages.SINGLE:
+            matrix.merge(a, b)
+            continue
+        # Single linkage takes point pairs, so it only strikes out those within the new cluster.
         of_a, of_b = np.flatnonzero(groups == groups[a]), np.flatnonzero(groups == groups[b])
-        keys[of_a[:, None], of_b] = keys[of_b[:, None], of_a] = NEVER
+        matrix.keys[of_a[:, None], of_b] = matrix.keys[of_b[:, None], of_a] = NEVER
         groups[of_b] = groups[a]
     return joins

@@ -36,6 +36,10 @@ class Grid(NamedTuple):
     dates: dict[int, list[Any]]
     """A sheet's own values, for the columns that hold dates."""
 
+    @property
+    def unit(self) -> str:
+        return "line" if self.separator else "row"
+
 
 def text_grid(text: str, name: str) -> Grid:
     skipped = 0
@@ -67,7 +71,13 @@ def sheet_grid(raw: bytes, name: str, sheet: str | int | None, notes: list[str])
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         titles = shown if sheet is None else [_sheet_name(book.sheet_names, sheet, name)]
-        found = next((s for s in map(book.get_sheet_by_name, titles) if s.height), None)
+        found = None
+        for candidate in (book.get_sheet_by_name(t, load_merged_cells=False) for t in titles):
+            top = candidate.to_python(nrows=200)
+            if len(top) > 1 and any(isinstance(cell, float) for row in top for cell in row):
+                found = candidate
+                break
+            found = candidate if candidate.height > (found.height if found else 0) else found
         rows = found.to_python() if found else []
     except CalamineError as error:
         raise InputError(

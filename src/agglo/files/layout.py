@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from agglo.core.errors import InputError, counted, quoted
 from agglo.core.records import Array
 from agglo.files.grid import Grid
-from agglo.prepare.numerals import TEXT, Numerals, flags
+from agglo.prepare.numerals import TEXT, Numerals, flags, mostly_numbers
 
 HEAD_ROWS, HEAD_COLUMNS = 80, 40
 """The corner of the grid in which the header is sought."""
@@ -178,6 +178,7 @@ def _lacks_corner(titles: list[str | None], grid: Grid, rows: Array) -> bool:
     names = grid.columns[0].take(rows)
     return bool(
         short
+        and (len(titles) > 2 or not mostly_numbers(names))
         and np.all(grid.lengths[rows] == len(titles))
         and grid.columns[-1].null_count < len(grid.lines)
         and pc.count_distinct(names).as_py() == len(rows)

@@ -32,7 +32,7 @@ def decoded(raw: bytes, name: str, encoding: str | None) -> str:
         encoding or chardet.detect(raw, max_bytes=whole, include_encodings=ENCODINGS)["encoding"]
     )
     try:
-        return unicodedata.normalize("NFC", raw.decode(found or "").removeprefix("\ufeff"))
+        return unicodedata.normalize("NFC", raw.decode(found or "utf-8").removeprefix("\ufeff"))
     except (LookupError, UnicodeError):
         raise InputError(
             f"{name} is not text in {quoted(encoding) if encoding else 'a known encoding'}. "

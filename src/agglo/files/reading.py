@@ -46,7 +46,7 @@ def read(
 
     Args:
         path: The file, or "-" for standard input.
-        sheet: A workbook's sheet, by name or by number from 1. By default the first with cells.
+        sheet: A workbook's sheet, by name or by number from 1. By default the first with numbers.
         header: Whether the table's first row holds column names. By default the cells tell.
         decimal: The decimal mark, "." or ",". By default the cells tell.
         encoding: The text's encoding. By default the bytes tell.
@@ -106,7 +106,7 @@ def _table(content: bytes | str, name: str, how: Reading) -> Input:
     frame.attrs[frames.NOTES] = tuple(notes)
     if not _mark_matrix(frame):
         layout.refuse_ragged(cells, table, name)
-    return Input(frame, name, cells.lines[table.rows], "line" if cells.separator else "row")
+    return Input(frame, name, cells.lines[table.rows], cells.unit)
 
 
 def _mark_matrix(frame: Any) -> bool:

@@ -34,14 +34,15 @@ def typed_frame(
         column = column[rows[0] : rows[-1] + 1] if whole else column.take(rows)
         title = titles[k] if k < len(titles) else None
         if title is not None or column.null_count < len(rows):
-            cells[k], labels[k] = column, title if titles else f"column_{len(cells)}"
+            cells[k], labels[k] = column, title if titles else f"column_{len(cells) + 1}"
     labels = dict(zip(labels, distinct_names(labels.values()), strict=True))
     plain: dict[int, Array | None] = {}
     with Job() as job:
         job.each(lambda k: plain.__setitem__(k, plain_numbers(cells[k])), list(cells))
     written = {k: Numerals(c) for k, c in cells.items() if plain[k] is None and mostly_numbers(c)}
     evidence = {k: numerals.evidence() for k, numerals in written.items()}
-    if decimal == "," or grid.separator == ";" or any(e.commas for e in evidence.values()):
+    unsure = grid.separator and any(e.commas or e.doubt is not None for e in evidence.values())
+    if decimal == "," or grid.separator == ";" or unsure:
         # Here 1.234 may be a thousand and more, so columns with points need a closer look too.
         for k in _with_points(cells, plain, enough=decimal is None and not written):
             written[k] = Numerals(cells[k])
@@ -52,7 +53,7 @@ def typed_frame(
         if k in written:
             mark = decimal or _decimal_mark(evidence[k], list(evidence.values()))
             if mark is None and (doubt := evidence[k].doubt) is not None:
-                place = f"{name}, line {grid.lines[rows[doubt]]}, column {quoted(labels[k])}"
+                place = f"{name}, {grid.unit} {grid.lines[rows[doubt]]}, column {quoted(labels[k])}"
                 _refuse_doubt(column[doubt].as_py(), grid.separator, place)
             if mark == "," and (said := "Numbers were read with decimal commas.") not in notes:
                 notes.append(said)
@@ -97,7 +98,7 @@ def _column(cells: Any, values: Array | None, dates: list[Any] | None) -> Any:
     if values is None:
         return _text(cells)
     present = values[~np.isnan(values)]
-    if not len(present) or np.any(present[:8] % 1) or np.any(present != np.floor(present)):
+    if not len(present) or np.any(present != np.floor(present)):
         return values
     if holds_codes(cells):
         return _text(cells)

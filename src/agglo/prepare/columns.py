@@ -17,8 +17,10 @@ ID_WORDS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "p
 """Text or whole numbers under one of these identify something, even if they repeat."""
 KEY_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "row", "#"}
 """Whole numbers under a name that ends in one of these are an id if they are unique."""
-JOINED_ID = re.compile(r"(?<!a|o|u)(?<!ac|gr|ol|al|um|ov|ap|ip|br)(?<!^b|^m|^k|^l)id$")
-"""As in "customerid", and not as in "paid", "acid", "valid" or "bid"."""
+JOINED_ID = re.compile(
+    "(account|case|client|cust|customer|emp|employee|gene|item|member|object|order|passenger"
+    "|patient|person|product|record|row|sample|store|student|subject|transaction|user)id"
+)
 DATE_WORDS = {"date", "datum", "timestamp", "dob"}
 EARLIER_LABELS = re.compile(r"cluster(_\d+)?(\.\d+)?")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -87,6 +89,8 @@ def _kind_of(column: Any) -> Kind:
 
 def _is_unique_text(column: Any, leads: bool) -> bool:
     """In the first column, a few names may be missing or shared."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and (column.dtype.ordered or not leads):
+        return False
     return bool(pc.count_distinct(cells_of(column)).as_py() >= len(column) * (0.9 if leads else 1))
 
 
@@ -102,7 +106,7 @@ def _numbers_rows(values: Array, words: list[str], leads: bool, others: int) -> 
     if n >= 20 and leads and steps.min() > 0 and np.median(steps) == 1:
         return True  # Some rows were deleted.
     last = words[-1] if words else ""
-    keyed = last in KEY_WORDS or words[:1] == ["unnamed"] or JOINED_ID.search(last)
+    keyed = last in KEY_WORDS or words[:1] == ["unnamed"] or JOINED_ID.fullmatch(last)
     shuffled = n >= 20 and np.ptp(values) == n - 1
     return bool((shuffled or (keyed and (leads or n >= 20))) and pd.Index(values).is_unique)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from agglo.core.errors import InputError, quoted
 from agglo.core.records import Array
+from agglo.prepare.distances import looks_like_distances
 from agglo.prepare.frames import holds_numbers, index_names, numbers_of, texts_of
 
 BLANKS = ["-", "--", "\u2013", "\u2014", "x", "X", "*"]
@@ -50,33 +51,39 @@ def _body(frame: Any) -> tuple[Any, tuple[str, ...] | None]:
     names = index_names(frame)
     if names is not None or frame.empty:
         return frame, names
+    if not holds_numbers(frame.dtypes.iloc[-1]) and set(frame.iloc[:, -1]) == set(
+        frame.columns[:-1]
+    ):
+        return frame.iloc[:, :-1], texts_of(frame.iloc[:, -1])
     if frame.shape[1] > len(frame) or not holds_numbers(frame.dtypes.iloc[0]):
         return frame.iloc[:, 1:], texts_of(frame.iloc[:, 0])
+    headed = not all(re.fullmatch(r"(column_)?\d+", name) for name in frame.columns)
+    if headed and all(map(holds_numbers, frame.dtypes)):
+        plainly = looks_like_distances(frame.to_numpy(np.float64, na_value=np.nan))
+        return frame, tuple(frame.columns) if plainly else None
     return frame, None
 
 
 def _matched(frame: Any) -> tuple[Any, tuple[str, ...], Array, Array] | None:
-    """The body, every item's name, and the items that the rows and the columns stand for.
-
-    A triangle without its diagonal may lack the first item on one side and the last on the other.
-    """
+    """The body, every item's name, and the items that the rows and the columns stand for."""
     body, rows = _body(frame)
-    if rows is None or len(rows) < 2:
+    if rows is None or min(body.shape) < 2:
         return None
+    columns, places = tuple(body.columns), np.arange(len(rows))
+    has_blanks = body.isna().any(axis=None)
     for spell in (str, _loosely):
-        down, across = [spell(name) for name in rows], [spell(name) for name in body.columns]
-        if len(set(down)) < len(down) or len(set(across)) < len(across):
-            continue
-        items = dict(zip(across, body.columns, strict=True))
-        if down[0] not in items or set(down) == set(across):
-            items = {}
-        items = {**items, **dict(zip(down, rows, strict=True))}
-        items |= {
-            key: name for key, name in zip(across, body.columns, strict=True) if key not in items
-        }
-        if len(items) <= min(len(down), len(across)) + 1 and len(set(down) & set(across)) >= 2:
-            places = pd.Index(list(items))
-            return body, tuple(items.values()), places.get_indexer(down), places.get_indexer(across)
+        down, across = [spell(name) for name in rows], [spell(name) for name in columns]
+        if len(set(down)) == len(down) and sorted(down) == sorted(across):
+            return body, rows, places, pd.Index(down).get_indexer(across)
+        # A triangle without its diagonal may lack the first item on one side, and the last.
+        if down[:-1] == across[1:] and has_blanks:
+            return body, (columns[0], *rows), places + 1, places
+        if down[1:] == across[:-1] and has_blanks:
+            return body, (*rows, columns[-1]), places, places + 1
+        if (down[:-1] == across or down == across[:-1]) and has_blanks:
+            return body, max(rows, columns, key=len), places, np.arange(len(columns))
+    if len(down) == len(across) and 2 * sum(map(str.__eq__, down, across)) > len(down):
+        return body, rows, places, places  # A few labels are spelled in two ways.
     return None
 
 

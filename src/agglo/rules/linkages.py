@@ -44,6 +44,8 @@ Mass = tuple[Any, Any, Any]
 
 def updated(rule: int, beta: float, ac: Any, bc: Any, ab: Any, a: Mass, b: Mass, c: Mass) -> Any:
     """Lance-Williams: the value from c to the union of a and b, given the three among them."""
+    if rule == SINGLE:
+        return np.minimum(ac, bc)
     if rule == COMPLETE:
         return np.maximum(ac, bc)
     if rule == WARD:

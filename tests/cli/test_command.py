@@ -1,0 +1,166 @@
+import csv
+import io
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import agglo
+from agglo.files import sheets
+from agglo.views.text import as_options
+
+PEOPLE = "id,age,income,note\n001,20,30000,=1+1\n002,22,31000,-5\n003,,,x\n004,61,90000,x\n"
+PEOPLE += "005,60,-91000.5,@a\n"
+
+
+@pytest.fixture(autouse=True)
+def people(command):
+    Path("people.csv").write_text(PEOPLE)
+
+
+def rows_of(path):
+    with open(path, newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_labels_keep_every_row_and_column_and_run_no_formula(command):
+    code, out, _ = command("cluster", "people.csv", "--k", 2, "--columns", "age", "-o", "out.csv")
+    assert code == 0
+    assert rows_of("out.csv") == [
+        ["id", "age", "income", "note", "cluster"],
+        ["001", "20", "30000.0", "'=1+1", "0"],
+        ["002", "22", "31000.0", "-5", "0"],
+        ["003", "", "", "x", ""],
+        ["004", "61", "90000.0", "x", "1"],
+        ["005", "60", "-91000.5", "'@a", "1"],
+    ]
+    for said in (
+        '"id" names the rows',
+        "--linkage",
+        'Left out, with no usable value: 1 row ("003")',
+    ):
+        assert said in out
+
+
+def test_excel_and_parquet(command):
+    assert command("cluster", "people.csv", "--k", 2, "-o", "o.xlsx", "-o", "o.parquet")[0] == 0
+    sheet = openpyxl.load_workbook("o.xlsx").active
+    assert [(cell.value, cell.data_type) for cell in sheet[2][:4]] == [
+        ("001", "s"),
+        (20, "n"),
+        (30000, "n"),
+        ("=1+1", "s"),
+    ]
+    assert sheet["E4"].value is None
+    frame = pd.read_parquet("o.parquet")
+    assert (frame["note"][0], frame["cluster"].isna().sum()) == ("=1+1", 1)
+
+
+def test_an_array_and_several_cuts_in_order(command):
+    np.save("a.npy", [0, 1, 3, 7, 15])
+    assert command("cluster", "a.npy", "--linkage", "single", "--k", "2,5,3", "-o", "o.csv")[0] == 0
+    assert pd.read_csv("o.csv").to_dict("list") == {
+        "row": [0, 1, 2, 3, 4],
+        "cluster_2": [0, 0, 0, 0, 1],
+        "cluster_5": [0, 1, 2, 3, 4],
+        "cluster_3": [0, 0, 0, 1, 2],
+    }
+
+
+def test_save_cut_and_assign(command):
+    _, out, _ = command("cluster", "people.csv", "--k", 2, "--columns", "age", "-o", "t.agglo")
+    assert "data of every row" in out
+    assert command("cut", "t.agglo", "--k", 4, "-o", "o.csv")[0] == 0
+    assert rows_of("o.csv")[:4] == [["name", "cluster"], ["001", "0"], ["002", "1"], ["003", ""]]
+    Path("new.csv").write_text("who;AGE\nx;21,5\ny;200\nz;\n")
+    assert command("assign", "t.agglo", "new.csv", "-o", "o.csv")[0] == 0
+    assert rows_of("o.csv") == [
+        ["who", "AGE", "cluster", "distance", "far"],
+        ["x", "21.5", "0", "0.5", "False"],
+        ["y", "200.0", "1", "139.0", "True"],
+        ["z", "", "", "", ""],
+    ]
+    command("cut", "t.agglo", "--no-data", "-o", "bare.agglo")
+    assert agglo.load("bare.agglo").k == 2
+    assert command("assign", "bare.agglo", "new.csv")[0] == 2
+
+
+def test_standard_input(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"0\n1\n10\n11\n")))
+    assert "2 clusters" in command("cluster", "-", "--k", "gap")[1]
+
+
+def test_an_earlier_label_column_is_kept_and_not_used(command):
+    command("cluster", "people.csv", "--k", 2, "-o", "one.csv")
+    assert "earlier labels" in command("cluster", "one.csv", "--k", 3, "-o", "two.csv")[1]
+    assert rows_of("two.csv")[0][-2:] == ["cluster", "cluster.1"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("missing.csv", "missing.csv cannot be read"),
+        ("people.csv --k 0", "--k 0 is out of range"),
+        ("people.csv --k 5", "from 1 to 4"),
+        ("people.csv --k few", "--k few"),
+        ("people.csv --k 2 --height 1", "--k and --height"),
+        ("people.csv --linkage ward --metric cosine", "--scale unit"),
+        ("people.csv --similarity 0.5", "--metric cosine"),
+        ("people.csv --weights income", 'people.csv, line 6, column "income"'),
+        ("people.csv -o people.csv", "is the input"),
+        ("people.csv -o link.csv", "is the input"),
+        ("people.csv -o out.doc", ".xlsx"),
+        ("people.csv -o no/such.csv", "cannot be written"),
+        ("people.csv --wrong", "No such option"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(command, arguments, said):
+    os.link("people.csv", "link.csv")
+    code, out, err = command("cluster", "-o", "fine.csv", *arguments.split())
+    assert (code, out) == (2, "")
+    assert said in err
+    assert sorted(os.listdir()) == ["link.csv", "people.csv"]
+    assert Path("people.csv").read_text() == PEOPLE
+
+
+def test_a_stray_word_is_told_by_its_line(command):
+    Path("t.csv").write_text('Title\n\nname,income\n"a\nb",1\n\nc,2\nd,12k\n')
+    assert command("cluster", "t.csv")[2] == (
+        't.csv, line 8, column "income": "12k" is not a number. '
+        "Correct or empty the cell, or leave the column out with --ignore income.\n"
+    )
+
+
+def test_a_failed_write_leaves_every_output_as_it_was(command, monkeypatch):
+    def fail(_frame, path):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    Path("a.csv").write_text("old")
+    monkeypatch.setattr(sheets, "_write_excel", fail)
+    code, _, err = command("cluster", "people.csv", "-o", "a.csv", "-o", "b.xlsx")
+    assert (code, "b.xlsx cannot be written: No space" in err) == (2, True)
+    assert (sorted(os.listdir()), Path("a.csv").read_text()) == (["a.csv", "people.csv"], "old")
+
+
+def test_too_many_rows_for_excel_are_refused_before_the_work(command, monkeypatch):
+    monkeypatch.setattr(sheets, "EXCEL_ROWS", 4)
+    monkeypatch.delattr(agglo.build, "build")
+    assert "Excel holds 4 rows" in command("cluster", "people.csv", "-o", "o.xlsx")[2]
+
+
+def test_names_cannot_steer_the_terminal(command):
+    Path("t.csv").write_text("n\x1b[2J,x\x07\n\x1b[31ma,1\n\x1b]0;b,9\n")
+    code, out, _ = command("cluster", "t.csv", "--k", 2)
+    assert (code, "\x1b" in out, "\x07" in out) == (0, False, False)
+
+
+def test_only_our_own_words_become_options():
+    message = 'Column "k=3" is odd. Use ignore=["a b"], scale="none", header=False or k=.'
+    assert as_options(message) == (
+        'Column "k=3" is odd. Use --ignore "a b", --scale none, --no-header or --k.'
+    )

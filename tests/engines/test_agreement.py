@@ -1,0 +1,80 @@
+"""Past the oracle's reach, engines and thread counts are held against each other."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
+from support import shapes
+from support.forcing import cluster_with, forced
+from support.oracle import assert_same_tree
+
+import agglo
+from agglo.engines import choose
+from agglo.rules.linkages import NAMES
+
+SHAPES = [shapes.noise, shapes.grid, shapes.duplicates, shapes.hub, shapes.growing_gaps]
+SHAPES += [shapes.outlier, shapes.tight_and_far]
+
+
+@pytest.mark.parametrize("linkage", NAMES)
+@pytest.mark.parametrize("shape", [shapes.noise, shapes.decimal_grid], ids=lambda f: f.__name__)
+def test_loading_compiled_code_changes_no_bit(linkage, shape):
+    rows = shape(np.random.default_rng(0), 120, 7)
+    plain, compiled = (cluster_with(name, rows, linkage=linkage) for name in ("textbook", "small"))
+    assert np.array_equal(plain.to_scipy(), compiled.to_scipy())
+
+
+@pytest.mark.parametrize("linkage", NAMES[:7])
+@pytest.mark.parametrize("width", [2, 9, 30])
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda f: f.__name__)
+def test_the_chosen_engine_agrees_with_the_matrix_on_any_threads(linkage, width, shape):
+    rows = shape(np.random.default_rng(width), choose.STORED_ROWS + 100, width)
+    one, two = (agglo.cluster(rows, linkage=linkage, threads=threads) for threads in (1, 2))
+    assert np.array_equal(one.to_scipy(), two.to_scipy())
+    assert_same_tree(two, cluster_with("stored", rows, linkage=linkage).to_scipy(), 1e-8)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("form", [np.asarray, squareform])
+def test_a_mapped_matrix_is_only_read(dtype, form, tmp_path):
+    cells = pdist(np.random.default_rng(0).random((300, 3))).astype(dtype)
+    np.save(tmp_path / "d.npy", form(cells))
+    expected = agglo.cluster(distances=cells.astype(float)).to_scipy()
+    with forced("stream", 4):
+        tree = agglo.cluster(distances=np.load(tmp_path / "d.npy", mmap_mode="r"))
+    assert_same_tree(tree, expected)
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "ward"])
+def test_sparse_rows_agree_with_dense(linkage):
+    rng = np.random.default_rng(0)
+    rows = rng.random((2200, 60)) * (rng.random((2200, 60)) < 0.15)
+    options = {"linkage": linkage, "metric": "euclidean" if linkage == "ward" else "cosine"}
+    expected = agglo.cluster(rows, **options).to_scipy()
+    assert_same_tree(agglo.cluster(sparse.csr_array(rows), **options), expected)
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "weighted"])
+@pytest.mark.parametrize("metric", ["gower", "correlation"])
+@pytest.mark.parametrize("gaps", [0, 0.3])
+def test_compiled_gap_metrics_agree_with_their_definitions(linkage, metric, gaps):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.integers(4, size=(60, 6)) / 10).mask(rng.random((60, 6)) < gaps)
+    if metric == "gower":
+        scaled = (table / (table.max() - table.min())).to_numpy()
+        square = np.ma.masked_invalid(np.abs(scaled[:, None] - scaled)).mean(axis=2).filled(1)
+    else:
+        square = (1 - table.T.corr()).fillna(1).to_numpy(copy=True)
+        square[square < 1e-15] = 0
+    np.fill_diagonal(square, 0)
+    expected = agglo.cluster(distances=square, linkage=linkage).to_scipy()
+    for engine in ("textbook", "stored", "pairs"):
+        assert_same_tree(cluster_with(engine, table, 2, linkage=linkage, metric=metric), expected)
+
+
+def test_the_main_job_runs_on_products_and_is_exact(shared_data):
+    rows = np.load(shared_data / "reuters" / "reuters_minilm.npy")[:4000]
+    tree = agglo.cluster(rows, metric="cosine")
+    assert choose.choose(tree.origin.source, NAMES.index("average")) == choose.Engine.PRODUCTS
+    assert_same_tree(tree, cluster_with("stored", rows, metric="cosine").to_scipy())

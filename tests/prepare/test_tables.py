@@ -1,0 +1,145 @@
+"""What becomes of a table's columns and gaps."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from support.checks import refused
+from support.oracle import assert_same_tree
+
+import agglo
+
+RNG = np.random.default_rng(0)
+NUMBERS = pd.DataFrame({"age": RNG.integers(18, 80, 30), "income": RNG.normal(5e4, 1e4, 30)})
+CLEAN = agglo.cluster(((NUMBERS - NUMBERS.mean()) / NUMBERS.std()).to_numpy()).to_scipy()
+
+
+def said(tree):
+    return " ".join(tree.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("who", [f"person {i}" for i in range(30)]),
+        ("x", range(1, 31)),
+        ("x", RNG.permutation(30) + 100),
+        ("x", np.delete(np.arange(33), [4, 9, 20])),
+        ("CustomerID", RNG.choice(10**6, 30, replace=False)),
+        ("customerid", RNG.choice(10**6, 30, replace=False)),
+        ("Order no.", RNG.choice(10**6, 30, replace=False)),
+        ("code", [f"{i:05}" for i in RNG.choice(10**4, 30, replace=False)]),
+    ],
+)
+def test_an_id_column_names_the_rows(name, values):
+    table = NUMBERS.copy()
+    table.insert(0, name, values)
+    tree = agglo.cluster(table)
+    assert tree.names == tuple(map(str, values))
+    assert_same_tree(tree, CLEAN)
+    assert f'"{name}" names the rows' in said(tree)
+
+
+@pytest.mark.parametrize("name", ["paid", "uric acid", "lipid", "bid", "Madrid", "salary"])
+def test_unique_measurements_are_no_id(name):
+    table = NUMBERS.assign(**{name: RNG.choice(10**6, 30, replace=False)})
+    assert agglo.cluster(table).origin.recipe.columns == ("age", "income", name)
+
+
+def test_a_teachers_few_points_are_no_id():
+    table = pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": [2, 2, 8, 9, 1]})
+    assert agglo.cluster(table).origin.recipe.columns == ("x", "y")
+
+
+def test_other_columns_are_set_aside_and_listed():
+    table = NUMBERS.assign(
+        city=["Oslo", "Rome"] * 15,
+        joined=pd.date_range("2024-01-01", periods=30),
+        seen=[f"{day}/01/2024" for day in range(1, 31)],
+        year=2024,
+        blank=np.nan,
+        store_id=[1, 2, 3] * 10,
+        cluster=[0, 1] * 15,
+    ).set_axis([f"r{i}" for i in range(30)])
+    tree = agglo.cluster(table)
+    assert_same_tree(tree, CLEAN)
+    assert tree.names[0] == "r0"
+    assert (
+        '"city" (text); "joined", "seen" (date); "store_id" (id); "year" (constant); '
+        '"blank" (empty); "cluster" (earlier labels)'
+    ) in said(tree)
+
+
+def test_columns_ignore_id_and_weights():
+    table = NUMBERS.assign(extra=RNG.random(30), tag=RNG.random(30))
+    assert_same_tree(agglo.cluster(table, columns=["AGE", "income"]), CLEAN)
+    assert_same_tree(agglo.cluster(table, ignore=["extra"], id="tag"), CLEAN)
+    with refused('"wage"', '"age", "income"'):
+        agglo.cluster(table, ignore="wage")
+    counts = RNG.integers(1, 4, 30)
+    for scale in ("standard", "robust", "range"):
+        gappy = NUMBERS.mask(np.eye(30, 2, dtype=bool))
+        weighed = agglo.cluster(gappy.assign(n=counts), weights="n", scale=scale)
+        repeated = agglo.cluster(gappy.loc[gappy.index.repeat(counts)], scale=scale)
+        np.testing.assert_allclose(weighed.heights, repeated.heights[-29:])
+    with refused("row 0", '"n"', "weight"):
+        agglo.cluster(NUMBERS.assign(n=np.arange(30)), weights="n")
+
+
+def test_a_stray_word_is_an_error_and_never_a_dropped_column():
+    table = NUMBERS.astype(object)
+    table.loc[7, "income"] = "12k"
+    with refused('row 7, column "income": "12k" is not a number', 'ignore=["income"]'):
+        agglo.cluster(table)
+    assert agglo.cluster(table, ignore=["income"]).n == 30
+
+
+def test_a_named_metric_or_one_varying_column_is_not_scaled():
+    unscaled = agglo.cluster(NUMBERS.to_numpy()).to_scipy()
+    assert_same_tree(agglo.cluster(NUMBERS, metric="euclidean"), unscaled)
+    assert agglo.cluster(pd.DataFrame({"x": [0, 2, 7], "c": 5})).heights[0] == 2
+
+
+def test_a_constant_column_still_counts_under_cosine():
+    table = NUMBERS.assign(c=1e4)
+    tree = agglo.cluster(table, metric="cosine")
+    assert_same_tree(tree, agglo.cluster(table.to_numpy(), metric="cosine").to_scipy())
+    assert 'count under this metric: "c"' in said(tree)
+
+
+def test_missing_cells_take_the_median_and_are_counted():
+    table = NUMBERS.astype(float)
+    table.loc[[1, 2], "age"] = table.loc[3, "income"] = np.nan
+    tree = agglo.cluster(table)
+    assert_same_tree(tree, agglo.cluster(table.fillna(table.median())).to_scipy())
+    assert '3 missing cells (2 in "age", 1 in "income")' in said(tree)
+
+
+def test_gower_is_the_default_without_numbers():
+    table = pd.DataFrame({"colour": ["red", "red", "blue", None], "size": list("SLLL")})
+    tree = agglo.cluster(table, linkage="single")
+    assert (tree.metric, tree.heights.tolist()) == ("gower", [0, 0, 0.5])
+    with refused("Euclidean", "gower"):
+        agglo.cluster(table, linkage="ward")
+
+
+def test_polars():
+    table = pl.from_pandas(NUMBERS.assign(who=[f"p{i}" for i in range(30)]))
+    tree = agglo.cluster(table)
+    assert_same_tree(tree, CLEAN)
+    assert tree.names[3] == "p3"
+
+
+def test_transpose():
+    table = pd.DataFrame(RNG.random((8, 5)), columns=list("vwxyz")).assign(gene=list("abcdefgh"))
+    tree = agglo.cluster(table, transpose=True)
+    assert tree.names == tuple("vwxyz")
+    assert_same_tree(tree, agglo.cluster(table.set_index("gene").T).to_scipy())
+    assert agglo.assign(tree.cut(5), table[::-1][["gene", "y", "v"]]).tolist() == [3, 0]
+
+
+def test_a_table_that_is_plainly_distances_is_an_error():
+    table = pd.DataFrame([[0, 1, 3], [1, 0, 2], [3, 2, 0]], index=list("abc"), columns=list("abc"))
+    with refused("distances="):
+        agglo.cluster(table)
+    assert agglo.cluster(distances=table[["c", "a", "b"]]).heights.tolist() == [1, 2.5]

@@ -1,0 +1,55 @@
+import joblib
+import numpy as np
+import pytest
+import sklearn.cluster
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from agglo.sklearn import AgglomerativeClustering
+
+ROWS = np.random.default_rng(0).random((60, 3))
+
+
+@parametrize_with_checks([AgglomerativeClustering()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("linkage", ["ward", "complete", "average", "single"])
+@pytest.mark.parametrize(
+    "cut", [{"n_clusters": 4}, {"n_clusters": None, "distance_threshold": 0.3}]
+)
+def test_attributes_mean_what_scikit_learns_do(linkage, cut):
+    ours, theirs = (
+        kind(linkage=linkage, compute_distances=True, **cut).fit(ROWS)
+        for kind in (AgglomerativeClustering, sklearn.cluster.AgglomerativeClustering)
+    )
+    assert ours.get_params() == theirs.get_params()
+    assert adjusted_rand_score(ours.labels_, theirs.labels_) == 1
+    assert np.array_equal(ours.children_, np.sort(theirs.children_))
+    np.testing.assert_allclose(ours.distances_, theirs.distances_)
+    for name in ("n_clusters_", "n_leaves_", "n_connected_components_", "n_features_in_"):
+        assert getattr(ours, name) == getattr(theirs, name)
+
+
+def test_the_threshold_is_exclusive():
+    model = AgglomerativeClustering(None, linkage="single", distance_threshold=2)
+    assert model.fit_predict([[0], [1], [3], [7]]).tolist() == [0, 0, 1, 2]
+
+
+def test_precomputed_distances_fit_and_predict():
+    model = AgglomerativeClustering(3, metric="precomputed", linkage="average")
+    assert np.array_equal(
+        model.fit(cdist(ROWS, ROWS)).predict(cdist(ROWS[:9], ROWS)), model.labels_[:9]
+    )
+
+
+def test_a_pipeline_under_joblib(tmp_path):
+    model = AgglomerativeClustering(3, memory=str(tmp_path))
+    pipeline = make_pipeline(StandardScaler(), model)
+    fitted = joblib.Parallel(2)(joblib.delayed(pipeline.fit)(ROWS) for _ in range(2))
+    for copy in fitted:
+        assert np.array_equal(copy.predict(ROWS), pipeline.fit_predict(ROWS))

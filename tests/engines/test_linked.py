@@ -26,7 +26,9 @@ def test_the_tree_is_scikit_learns(linkage):
     np.testing.assert_allclose(tree.heights, theirs.distances_)
 
 
-@pytest.mark.parametrize("linkage", "single complete average weighted ward centroid median".split())
+@pytest.mark.parametrize(
+    "linkage", ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
+)
 def test_linking_everything_changes_nothing(linkage):
     rng = np.random.default_rng(1)
     rows, weights = rng.integers(4, size=(40, 3)), rng.integers(1, 4, size=40)

@@ -132,6 +132,16 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The place of the lowest bit that is set in a 64-bit word, which must not be zero."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(word), generate
+
+
 def read_only(array: Any) -> Any:
     """A view that Numba types alike whether or not the user's array can be written."""
     view = np.asarray(array).view()

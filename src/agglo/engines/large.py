@@ -80,7 +80,9 @@ def _on_matrix(source: Source, linkage: Linkage, masses: Array, job: Job) -> Joi
 
 
 def _on_products(points: Points, rule: int, masses: Array, job: Job) -> Joins:
-    lists = new_shortlists(np.arange(len(points)), LIST_LENGTHS[Engine.PRODUCTS])
+    # The queue scans each cluster at its birth, and so has little use for long lists.
+    length = LIST_LENGTHS[Engine.PRODUCTS if choose.fits_pairs(rule) else Engine.TREE]
+    lists = new_shortlists(np.arange(len(points)), length)
     moments = new_moments(points, rule, masses)
     scan = ProductScan(points, lists, moments, job, "C" if choose.fits_pairs(rule) else "F")
     return _drive(lists, moments, scan, job)
@@ -92,7 +94,9 @@ def _on_tree(points: Points, rule: int, masses: Array, job: Job) -> Joins:
     # Slots follow the tree's order, so that neighbours in space are neighbours in memory.
     order = tree.slots.copy()
     tree.slots[:] = np.arange(n)
-    points, masses = points.take(order), masses.take(order, axis=1)
+    points = points.take(order)
+    if masses[0].min() < masses[0].max() or masses[1].any():
+        masses = masses.take(order, axis=1)
     lists = new_shortlists(order, LIST_LENGTHS[Engine.TREE])
     moments = new_moments(points, rule, masses)
     if choose.has_moments(points, rule):
@@ -145,7 +149,7 @@ def tiles_of(source: Source, job: Job) -> Tiles:
     if source.formula in metrics.SKIPPING:
         return SkippingTiles(source)
     if source.sparse:
-        return SparseTiles(source)
+        return SparseTiles(source, job)
     if source.formula in metrics.SQUARES and source.width >= choose.GRAM_COLUMNS:
         return GramTiles(source, job)
     return DenseTiles(source)

@@ -14,7 +14,7 @@ from agglo.core.records import Array
 from agglo.engines.compiled import inline, signed, unsigned
 from agglo.engines.numbering import find
 from agglo.engines.spaces import value_between
-from agglo.rules.ties import key
+from agglo.rules.ties import ceiling, key
 
 NONE = -1
 """No cluster. In a floor, it stands for a first row after all others."""
@@ -105,6 +105,10 @@ def offer(lists: Shortlists, cluster: int, other: int, value: float, stamp: int)
     if at < lists.others.shape[1] - 1:
         lists.counts[cluster] += 1
         _move(lists, cluster, at, at + 1)
+    clearly = ceiling(value)
+    while at > 0 and lists.values[cluster, at - 1] > clearly:
+        _move(lists, cluster, at - 1, at)
+        at -= 1
     while at > 0 and precedes(lists, value, other, cluster, at - 1):
         _move(lists, cluster, at - 1, at)
         at -= 1
@@ -122,14 +126,25 @@ def offer_bound(lists: Shortlists, space: Any, cluster: int, other: int, bound: 
 
 
 @inline
-def strike(lists: Shortlists, cluster: int, groups: Array, group: int) -> None:
-    """Remove the entries whose slots lead to this root of `groups`."""
+def strike_group(lists: Shortlists, point: int, groups: Array) -> None:
+    """Remove the entries of the point's own group."""
+    count, kept = signed(lists.counts[point]), 0
+    for at in range(count):
+        _move(lists, point, at, kept)
+        kept += groups[listed(lists, point, kept)] != groups[point]
+    _move(lists, point, count, kept)
+    lists.counts[point] = kept
+
+
+@inline
+def _strike(lists: Shortlists, cluster: int, other: int) -> None:
+    """Remove the entries that lead to the other cluster."""
     count, kept = signed(lists.counts[cluster]), 0
-    for at in range(count + 1):
-        if at == count or find(groups, listed(lists, cluster, at)) != group:
-            _move(lists, cluster, at, kept)
-            kept += 1
-    lists.counts[cluster] = kept - 1
+    for at in range(count):
+        _move(lists, cluster, at, kept)
+        kept += find(lists.parents, listed(lists, cluster, kept)) != other
+    _move(lists, cluster, count, kept)
+    lists.counts[cluster] = kept
 
 
 @inline
@@ -144,7 +159,7 @@ def certain_nearest(lists: Shortlists, space: Any, cluster: int) -> int:
         if np.isnan(value):
             lists.counts[cluster] = 0
             break
-        strike(lists, cluster, lists.parents, other)
+        _strike(lists, cluster, other)
         if other != cluster:
             offer(lists, cluster, other, value, lists.versions[other])
     return NONE

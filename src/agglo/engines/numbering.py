@@ -11,13 +11,22 @@ def find(parents: Array, item: int) -> int:
     return item
 
 
-def number_nodes(low: Array, high: Array, parents: Array, merges: Array, sizes: Array) -> None:
-    """Fill in each merge's two children and its size. `parents` is scratch for every node."""
+def number_nodes(low: Array, high: Array, scratch: Array, merges: Array, sizes: Array) -> None:
+    """Fill in each merge's two children and its size. The scratch has three items for each row."""
     n = len(low) + 1
-    for node in range(len(parents)):
-        parents[node] = node
+    parents, facts = scratch[:n], scratch[n:]
+    for row in range(n):
+        parents[row], facts[2 * row], facts[2 * row + 1] = row, row, 1
     for step in range(n - 1):
         a, b = find(parents, low[step]), find(parents, high[step])
-        parents[a] = parents[b] = n + step
-        merges[step, 0], merges[step, 1] = min(a, b), max(a, b)
-        sizes[step] = (1 if a < n else sizes[a - n]) + (1 if b < n else sizes[b - n])
+        node_a, node_b, size_a, size_b = (
+            facts[2 * a],
+            facts[2 * b],
+            facts[2 * a + 1],
+            facts[2 * b + 1],
+        )
+        root = a if size_a >= size_b else b
+        parents[a] = parents[b] = root
+        facts[2 * root], facts[2 * root + 1] = n + step, size_a + size_b
+        merges[step, 0], merges[step, 1] = min(node_a, node_b), max(node_a, node_b)
+        sizes[step] = size_a + size_b

@@ -49,7 +49,7 @@ def build_merges(
 
         joins, code = large.find_joins(source, linkage, masses, engine, job), stored
     children, sizes = np.empty((n - 1, 2), np.int64), np.empty(n - 1, np.int64)
-    code.number_nodes(joins.low, joins.high, np.empty(2 * n - 1, np.int32), children, sizes)
+    code.number_nodes(joins.low, joins.high, np.empty(3 * n, np.int32), children, sizes)
     edges = np.column_stack(joins[:2]).astype(np.int64) if rule == linkages.SINGLE else None
     inverts = rule in linkages.INVERTING or (links is not None and rule == linkages.WARD)
     return Merges(children, _heights(source, joins, squared, inverts), sizes, edges)
@@ -66,8 +66,7 @@ def open_matrix(
 
 
 def _masses(weights: Array | None, n: int, rule: int) -> Array:
-    counts = weights is not None and rule not in linkages.WEIGHTLESS
-    return np.asarray(linkages.lone_masses(weights if counts else np.ones(n)))
+    return np.asarray(linkages.lone_masses(n, None if rule in linkages.WEIGHTLESS else weights))
 
 
 def small_engine() -> ModuleType:
@@ -129,12 +128,12 @@ def _refuse_underflow(points: Points, joins: Joins) -> None:
 
 
 def _unscaled(values: Array, exponent: int) -> Array:
-    with np.errstate(over="ignore", under="ignore"):
-        heights: Array = np.ldexp(values, exponent)
-    if np.any((heights != values) & ((heights == np.inf) | (heights == 0))):
+    try:
+        with np.errstate(over="raise", under="raise"):
+            return np.asarray(np.ldexp(values, exponent))
+    except FloatingPointError:
         size = "large" if exponent > 0 else "small"
         raise InputError(
             f"The heights of this tree are too {size} for 64-bit numbers. "
             "Express the data in other units."
-        )
-    return heights
+        ) from None

@@ -60,8 +60,8 @@ def agglomerate(
 
 
 @kernel
-def number_nodes(low: Array, high: Array, parents: Array, merges: Array, sizes: Array) -> None:
-    numbering.number_nodes(low, high, parents, merges, sizes)
+def number_nodes(low: Array, high: Array, scratch: Array, merges: Array, sizes: Array) -> None:
+    numbering.number_nodes(low, high, scratch, merges, sizes)
 
 
 @kernel

@@ -37,11 +37,9 @@ def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
         return _from_table(data, options, selection)
     selection.refuse_table_options("an array")
     rows = arrays.checked_rows(data, selection.transpose)
-    arrays.largest_size(rows)
     if isinstance(rows, np.ndarray) and rows.nbytes <= COPIED_BYTES:
         rows = rows.copy()
-    recipe = Recipe(options.metric, transposed=selection.transpose)
-    return _from_rows(rows, None, recipe, options, selection, [])
+    return _from_rows(rows, None, options, selection, [])
 
 
 def prepare_matrix(matrix: Any, options: Options, selection: Selection, similar: bool) -> Prepared:
@@ -79,9 +77,9 @@ def _from_table(data: Any, options: Options, selection: Selection) -> Prepared:
         return prepared
     notes = list(frame.attrs.get(frames.NOTES, ()))
     table = tables.read_table(frame, options, selection, notes)
-    options = options._replace(metric=table.recipe.metric)
+    options = options._replace(metric=table.metric)
     selection = selection._replace(weights=table.weights)
-    prepared = _from_rows(table.rows, table.nominal, table.recipe, options, selection, notes)
+    prepared = _from_rows(table.rows, table, options, selection, notes)
     if prepared.leaf_of_row is not None:
         out = np.flatnonzero(prepared.leaf_of_row < 0).tolist()
         shown = listed([(table.names and table.names[row]) or row for row in out])
@@ -108,29 +106,28 @@ def _holds_distances(frame: Any) -> bool:
 
 def _from_rows(
     rows: Any,
-    nominal: Array | None,
-    recipe: Recipe,
+    table: Any,
     options: Options,
     selection: Selection,
     notes: list[str],
 ) -> Prepared:
-    """`nominal` is for a table, whose rows may have gaps; it is None for an array."""
+    """Only a table's rows may have gaps."""
     if options.metric is None and looks_like_distances(rows):
         raise InputError(PLAINLY_DISTANCES)
-    varying, kept = None, np.ones(rows.shape[0], bool)
-    if nominal is not None:
+    kept: Any = slice(None)
+    varying = leaf_of_row = None
+    if table is not None:
         varying = int(np.sum(np.fmin.reduce(rows, axis=0) < np.fmax.reduce(rows, axis=0)))
-        kept = ~np.isnan(rows).all(axis=1)
+        if not (usable := ~np.isnan(rows).all(axis=1)).all():
+            leaf_of_row, kept = np.where(usable, np.cumsum(usable) - 1, -1), usable
     metric = settle_metric(options, arrays.is_sparse(rows), notes)
-    recipe = replace(
-        recipe, metric=metric, p=options.p, scale=settle_scale(options, varying, notes)
-    )
+    settled = metric, options.p, settle_scale(options, varying, notes)
+    recipe = Recipe(*settled, transposed=selection.transpose, **(table.parts if table else {}))
     linkage = settle_linkage(options, metric, notes)
-    weights = checked_weights(selection.weights, len(kept), linkage.rule, notes)
-    leaf_of_row = None if kept.all() else np.where(kept, np.cumsum(kept) - 1, -1)
+    weights = checked_weights(selection.weights, rows.shape[0], linkage.rule, notes)
     weights = None if weights is None else weights[kept]
     recipe = fit_recipe(
-        rows if leaf_of_row is None else rows[kept], recipe, weights, nominal, notes
+        rows[kept] if table else rows, recipe, weights, table and table.nominal, notes
     )
     points = to_points(rows, recipe, notes, leaf_of_row)
     origin = Origin(recipe, linkage.beta, points, weights, rows=rows)

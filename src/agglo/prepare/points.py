@@ -29,6 +29,8 @@ def to_points(
     rows, formula = filled(rows, recipe), metrics.formula_of(recipe.metric)
     if recipe.metric == "correlation" and recipe.columns is not None and np.isnan(rows).any():
         formula = metrics.PAIRWISE_CORRELATION
+    skips = formula in metrics.SKIPPING and recipe.columns is not None
+    largest = 1.0 if skips else largest_size(rows)
     if recipe.scale == "unit" and formula != metrics.PAIRWISE_CORRELATION:
         rows, blank = scaling.unit_rows(rows)
         _note_blank(blank, 'Zero rows stay zero under scale="unit"', notes)
@@ -44,7 +46,8 @@ def to_points(
     if formula == metrics.GOWER:
         return points
     if formula in metrics.NORMS:
-        return _resized(points, largest_size(rows))
+        scaled = recipe.centres is not None or recipe.scale != "none"
+        return _resized(points, largest_size(rows) if scaled else largest)
     if formula == metrics.COSINE:
         return _directions(points, notes)
     if formula == metrics.HAVERSINE:

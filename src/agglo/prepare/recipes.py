@@ -8,6 +8,7 @@ import numpy as np
 from agglo.core.errors import InputError, counted, quoted
 from agglo.core.records import Array, Recipe
 from agglo.prepare import scaling
+from agglo.prepare.arrays import largest_size
 from agglo.rules import metrics
 
 SKIP_GAPS = ("gower", "correlation")
@@ -33,6 +34,8 @@ def fit_recipe(
             f"{option} would fill in the zeros of sparse rows. "
             'Use scale="unit", or pass a dense array.'
         )
+    if nominal is None:
+        largest_size(rows)
     if recipe.scale == "unit":
         rows = scaling.unit_rows(rows)[0]
     assert recipe.metric is not None

@@ -1,6 +1,5 @@
 """A table, to rows of numbers: which columns count, what names the rows, and what was set aside."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from agglo.core.errors import CellError, InputError, listed, quoted
-from agglo.core.records import Array, Recipe
+from agglo.core.records import Array, Metric
 from agglo.prepare.columns import Kind, survey
 from agglo.prepare.frames import (
     cells_of,
@@ -31,8 +30,9 @@ class Table(NamedTuple):
     frame: Any
     rows: Array
     names: tuple[str, ...] | None
-    recipe: Recipe
-    """With only the table's own parts filled in, and the metric if the table settles it."""
+    metric: Metric | None
+    parts: dict[str, Any]
+    """The recipe's `id`, `columns` and `levels`."""
     nominal: Array
     """Whether each column holds categories that have no order."""
     weights: Any
@@ -65,10 +65,10 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
             f"The table has nothing to cluster by. Its columns are {listed(list(frame.columns))}: "
             "name those to use with columns=."
         )
-    recipe = Recipe(metric, id=id_column, columns=tuple(used), levels=levels)
+    parts = {"id": id_column, "columns": tuple(used), "levels": levels}
     nominal = np.array([name in levels and not _is_ordered(frame[name]) for name in used])
     weights = _weights(frame, weighing[0], rows) if weighing else selection.weights
-    table = Table(frame, rows, names, recipe, nominal, weights)
+    table = Table(frame, rows, names, metric, parts, nominal, weights)
     return _transposed(table, bool(weighing)) if selection.transpose else table
 
 
@@ -179,15 +179,13 @@ def _weights(frame: Any, name: str, rows: Array) -> Array:
 
 
 def _transposed(table: Table, weighs: bool) -> Table:
-    if table.recipe.levels or weighs:
+    if table.parts["levels"] or weighs:
         raise InputError(
             "transpose= turns numbers only, and no categories or weights. Leave those out."
         )
-    frame = turned(table.frame, table.rows, table.names, table.recipe.columns)
+    frame = turned(table.frame, table.rows, table.names, names := table.parts["columns"])
     rows = np.ascontiguousarray(table.rows.T)
     keep = np.flatnonzero(~np.isnan(rows).all(axis=0))
-    recipe = replace(table.recipe, columns=tuple(frame.columns[1:][keep]), transposed=True)
+    parts = {**table.parts, "columns": tuple(frame.columns[1:][keep])}
     rows = rows.take(keep, axis=1)
-    return Table(
-        frame, rows, table.recipe.columns, recipe, np.zeros(len(keep), bool), table.weights
-    )
+    return Table(frame, rows, names, table.metric, parts, np.zeros(len(keep), bool), table.weights)

@@ -94,11 +94,12 @@ def joint_spread(of_a: float, of_b: float, spread_a: float, spread_b: float, gap
     return of_a * spread_a + of_b * spread_b + of_a * of_b * gap
 
 
-def lone_masses(weights: Any) -> Any:
+def lone_masses(n: int, weights: Any) -> Any:
     """The masses of rows, as a 3 x n array. A row of weight w holds the pairs among w copies."""
-    masses = np.zeros((3, len(weights)))
-    masses[0] = weights
-    masses[1] = np.maximum(weights * (weights - 1) / 2, 0)
+    masses = np.zeros((3, n))
+    masses[0] = 1 if weights is None else weights
+    if weights is not None:
+        masses[1] = np.maximum(weights * (weights - 1) / 2, 0)
     return masses
 
 

@@ -8,8 +8,7 @@ from agglo.core.job import Job
 from agglo.core.records import Array
 from agglo.engines.compiled import implements, inline, kernel, on_stack, signed
 from agglo.engines.scans import absorb_one
-from agglo.engines.spaces.moments import Moments
-from agglo.rules import linkages
+from agglo.engines.spaces.moments import Moments, lightness
 
 LEAF_SIZE = 20
 DEEPEST = 4096
@@ -121,12 +120,6 @@ def _split(tree: KdTree, root: int, free: int, leaf_size: int) -> int:
             size += 1
         free += 2
     return free
-
-
-@inline
-def lightness(moments: Moments, slot: int) -> float:
-    """Two clusters' value is that of two lone rows, over the sum of their lightnesses."""
-    return 0.5 / float(moments.masses[0, slot]) if moments.rule == linkages.WARD else 0.5
 
 
 @kernel

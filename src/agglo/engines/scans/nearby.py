@@ -35,7 +35,7 @@ from agglo.engines.scans.kdtree import (
     WIDEST,
     KdTree,
 )
-from agglo.engines.spaces.moments import Moments, from_moments
+from agglo.engines.spaces.moments import Moments, from_moments, lightness
 from agglo.rules.linkages import mass_of
 from agglo.rules.metrics import squares_within
 from agglo.rules.ties import ceiling
@@ -43,6 +43,7 @@ from agglo.rules.ties import ceiling
 ROUNDING = 2.0**-50
 """The tree holds plain float64 centroids. This part of a coordinate covers their rounding."""
 CLUSTERS_PER_TASK = 2048
+GUESS = 2.0
 
 
 class TreeScan:
@@ -127,7 +128,7 @@ def _search(
     nodes, boxes, rule, formula = tree.nodes, tree.boxes, moments.rule, moments.formula
     here, group = tree.centroids[tree.places[cluster]], groups[cluster]
     own, spread = mass_of(moments.masses, cluster), moments.spreads[cluster]
-    lightness, width = kdtree.lightness(moments, cluster), len(tree.axes) or len(here)
+    light, width = lightness(moments, cluster), len(tree.axes) or len(here)
     lows, highs = on_stack(WIDEST, np.float64), on_stack(WIDEST, np.float64)
     for k in range(width):
         lows[k], highs[k] = here[k] - ROUNDING * abs(here[k]), here[k] + ROUNDING * abs(here[k])
@@ -143,7 +144,7 @@ def _search(
         box, squares = boxes[node], 0.0
         for k in range(width):
             squares += max(box[LOW + 2 * k] - highs[k], lows[k] - box[LOW + 2 * k + 1], 0.0) ** 2
-        spreads, either = spread + box[SPREAD], lightness + box[LIGHTNESS]
+        spreads, either = spread + box[SPREAD], light + box[LIGHTNESS]
         if squares + spreads > limit * either or nodes[node, GROUP] == group:
             continue
         if nodes[node, LEFT]:
@@ -199,12 +200,19 @@ def _search_each(
     caps: Array,
     needy: Array,
 ) -> None:
+    guess = np.inf
     for i in range(len(needy)):
         cluster = signed(unsigned(needy[i]))
         cap = caps[groups[cluster]] if len(caps) else np.inf
         if len(caps) and floor_of(lists, cluster) > ceiling(cap):
             continue
-        _refill(tree, lists, space, moments, groups, cluster, cap)
+        # Neighbours in the tree have like floors, and a low floor spares most insertions.
+        while True:
+            _refill(tree, lists, space, moments, groups, cluster, min(cap, guess))
+            if lists.counts[cluster] or guess >= cap:
+                break
+            guess = np.inf
+        guess = np.inf if len(caps) else GUESS * floor_of(lists, cluster)
         # Threads may overwrite each other here. That is harmless: any found value is a true cap.
         if len(caps) and lists.values[cluster, 0] < caps[groups[cluster]]:
             caps[groups[cluster]] = lists.values[cluster, 0]

@@ -167,4 +167,4 @@ def _select(
             if not as_they_are:
                 for j in range(len(line)):
                     line[j] = from_total(members, cluster, signed(across.slots[j]), line[j])
-            offer_line(lists, None, cluster, groups[cluster], line, across, True)
+            offer_line(lists, cluster, groups[cluster], line, across)

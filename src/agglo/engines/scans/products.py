@@ -11,18 +11,42 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins, Points
-from agglo.engines.compiled import add_unordered, implements, inline, kernel, on_stack, signed
-from agglo.engines.lists import DEAD, NONE, Shortlists, certain_nearest, clear_lists, restart
+from agglo.engines.compiled import (
+    add_unordered,
+    implements,
+    inline,
+    kernel,
+    lowest_bit,
+    on_stack,
+    signed,
+    unsigned,
+)
+from agglo.engines.lists import (
+    BOUND,
+    DEAD,
+    NONE,
+    Shortlists,
+    certain_nearest,
+    clear_lists,
+    floor_of,
+    offer,
+    offer_bound,
+    restart,
+)
 from agglo.engines.scans import absorb_one, refill_one
-from agglo.engines.scans.select import RUN, Across, each_pair_of_blocks, look_across, offer_line
-from agglo.engines.spaces.moments import Moments, from_moments
+from agglo.engines.scans.select import each_pair_of_blocks
+from agglo.engines.spaces.moments import Moments, from_moments, lightness
 from agglo.engines.tiles.gram import typical_row
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import mass_of
 
 SIDE = 1024
-SPREAD, NORM = 3, 4
-"""Rows of `Centroids.facts`, after the three of the masses."""
+RUN = 1024
+"""The longest line. It stays in the first-level cache, with what goes with it."""
+WORDS = RUN // 8
+BASE, LIGHTNESS = range(2)
+SLACK, SMALLEST = 2.0**-20, 1e-30
+"""These cover the filter's own rounding and underflow."""
 
 
 class Centroids(NamedTuple):
@@ -30,12 +54,16 @@ class Centroids(NamedTuple):
 
     rounded: Array
     """(centroid - centre) * scale, in float32."""
-    facts: Array
+    norms: Array
+    """Their squared norms, less the allowance for rounding."""
+    rough: Array
+    """For the filter, in float32: at BASE the norm plus the spread, and the LIGHTNESS."""
     slots: Array
     places: Array
     filled: Array
     centre: Array
     scale: float
+    unscale: float
     trust: float
     """The part of a squared norm that is left after allowing for rounding."""
 
@@ -55,12 +83,14 @@ class ProductScan:
         slots = np.random.default_rng(0).permutation(self._ungrouped)
         self.index = Centroids(
             np.empty((n, width), np.float32, order=layout),
-            np.empty((5, n)),
+            np.empty(n),
+            np.empty((2, n), np.float32),
             slots,
             np.argsort(slots).astype(np.int32),
             np.array([n]),
             typical_row(points),
             scale=2.0**40 / points.reach,
+            unscale=(points.reach / 2.0**40) ** 2,
             # Rounding the coordinates costs up to 4 units in the last place, and the sum one for
             # each column; the rest is to spare.
             trust=1 - math.expm1((width + 8) * 2.0**-24),
@@ -156,10 +186,13 @@ def _write_one(index: Centroids, moments: Moments, slot: int) -> None:
         norm = add_unordered(norm, value * value)
         reach = add_unordered(reach, (offset[k] * index.scale) ** 2)
     # The last two terms allow for cancellation in adding the offset, and for underflow.
-    index.facts[NORM, place] = norm * index.trust - reach * 2.0**-78 - len(row) * 2.0**-100
-    index.facts[SPREAD, place] = moments.spreads[slot]
-    for k in range(SPREAD):
-        index.facts[k, place] = moments.masses[k, slot]
+    norm = norm * index.trust - reach * 2.0**-78 - len(row) * 2.0**-100
+    index.norms[place] = norm
+    base = norm + moments.spreads[slot] * index.scale**2
+    index.rough[BASE, place] = base - abs(base) * SLACK
+    # A group's own pairs count under group-average, which the filter cannot allow for.
+    inner = moments.rule == linkages.GROUP_AVERAGE and moments.masses[1, slot] > 0
+    index.rough[LIGHTNESS, place] = np.inf if inner else max(lightness(moments, slot), SMALLEST)
 
 
 @inline
@@ -169,8 +202,9 @@ def _remove_one(index: Centroids, slot: int) -> None:
     target, source = index.rounded[place], index.rounded[last]
     for k in range(len(target)):
         target[k] = source[k]
-    for k in range(len(index.facts)):
-        index.facts[k, place] = index.facts[k, last]
+    index.norms[place] = index.norms[last]
+    for k in range(len(index.rough)):
+        index.rough[k, place] = index.rough[k, last]
     index.slots[place] = index.slots[last]
     index.places[index.slots[last]] = place
 
@@ -194,41 +228,63 @@ def _settle(lists: Shortlists, moments: Moments, clusters: Array) -> None:
 
 
 @inline
-def _bounds_under(
-    rule: int, formula: int, index: Centroids, place: int, start: int, dots: Array, line: Array
-) -> None:
-    facts, unscale = index.facts, index.scale**-2
-    own, spread, norm = mass_of(facts, place), facts[SPREAD, place], facts[NORM, place]
-    weights, pairs, inner = facts[0, start:], facts[1, start:], facts[2, start:]
-    spreads, norms = facts[SPREAD, start:], facts[NORM, start:]
-    for j in range(len(line)):
-        gap = max(norm + norms[j] - 2.0 * dots[j], 0.0) * unscale
-        other = (weights[j], pairs[j], inner[j])
-        line[j] = from_moments(rule, formula, gap + (spread + spreads[j]), own, other)
+def _reach(index: Centroids, lists: Shortlists, moments: Moments, cluster: int) -> np.float32:
+    """The cluster's floor in the filter's terms, rounded up."""
+    squares = metrics.squares_within(moments.formula, floor_of(lists, cluster))
+    return np.float32(max(squares * index.scale**2 * (1 + SLACK), SMALLEST))
 
 
 @inline
-def _bounds(
-    index: Centroids, moments: Moments, place: int, start: int, dots: Array, line: Array
+def _offer_dots(
+    index: Centroids,
+    lists: Shortlists,
+    moments: Moments,
+    space: Moments | None,
+    groups: Array,
+    place: int,
+    start: int,
+    dots: Array,
+    reaches: Array,
 ) -> None:
-    """Lower bounds from dot products. Each branch has constant codes, and so a vector loop."""
-    cosine = moments.formula == metrics.COSINE
-    ward, group, plain = (
-        signed(linkages.WARD),
-        signed(linkages.GROUP_AVERAGE),
-        signed(linkages.AVERAGE),
-    )
-    squared, halved = signed(metrics.SQUARED), signed(metrics.COSINE)
-    if moments.rule == ward:
-        _bounds_under(ward, squared, index, place, start, dots, line)
-    elif moments.rule == group and cosine:
-        _bounds_under(group, halved, index, place, start, dots, line)
-    elif moments.rule == group:
-        _bounds_under(group, squared, index, place, start, dots, line)
-    elif cosine:
-        _bounds_under(plain, halved, index, place, start, dots, line)
-    else:
-        _bounds_under(plain, squared, index, place, start, dots, line)
+    """Offer lower bounds to a cluster's list, and to those across whose reach is not zero.
+
+    A float32 filter, which errs only towards passing, spares nearly every pair the float64 work.
+    Given a space, bounds that might be the best are replaced by true values.
+    """
+    words = on_stack(WORDS, np.uint64)
+    flags, cluster = words.view(np.uint8), signed(index.slots[place])
+    base, light = index.rough[BASE, place], index.rough[LIGHTNESS, place]
+    bases, lights = index.rough[BASE, start:], index.rough[LIGHTNESS, start:]
+    reach = _reach(index, lists, moments, cluster)
+    words[(len(dots) - 1) >> 3] = 0
+    for j in range(len(dots)):
+        squares = base + bases[j] - (dots[j] + dots[j])
+        flags[j] = not squares > max(reach, reaches[j]) * (light + lights[j])
+    for word in range((len(dots) + 7) >> 3):
+        marks = words[word]
+        while marks:
+            j = 8 * word + (lowest_bit(marks) >> 3)
+            marks &= marks - np.uint64(1)
+            other = signed(unsigned(index.slots[start + j]))
+            if groups[other] == groups[cluster]:
+                continue
+            gap = max(index.norms[place] + index.norms[start + j] - 2.0 * dots[j], 0.0)
+            bound = from_moments(
+                moments.rule,
+                moments.formula,
+                gap * index.unscale + (moments.spreads[cluster] + moments.spreads[other]),
+                mass_of(moments.masses, cluster),
+                mass_of(moments.masses, other),
+            )
+            if space is None:
+                offer(lists, cluster, other, bound, BOUND)
+            else:
+                offer_bound(lists, space, cluster, other, bound)
+            if reaches[j] and not base + bases[j] - (dots[j] + dots[j]) > reaches[j] * (
+                light + lights[j]
+            ):
+                offer(lists, other, cluster, bound, BOUND)
+                reaches[j] = _reach(index, lists, moments, other)
 
 
 @kernel
@@ -243,19 +299,14 @@ def _select(
     dots: Array,
     both_ways: bool,
 ) -> None:
-    scratch, values = (
-        (on_stack(RUN, np.int32), on_stack(RUN, np.float64)),
-        on_stack(RUN, np.float64),
-    )
+    reaches = on_stack(RUN, np.float32)
     for at in range(0, dots.shape[1], RUN):
-        line = values[: min(RUN, dots.shape[1] - at)]
-        slots = index.slots[start + at : start + at + len(line)]
-        across = look_across(lists, groups, slots, both_ways, scratch)
+        for j in range(min(RUN, dots.shape[1] - at)):
+            other = signed(index.slots[start + at + j])
+            reaches[j] = _reach(index, lists, moments, other) if both_ways else 0
         for i in range(len(places)):
-            place = signed(places[i])
-            cluster = signed(index.slots[place])
-            _bounds(index, moments, place, start + at, dots[i, at:], line)
-            offer_line(lists, space, cluster, groups[cluster], line, across, False)
+            line, place = dots[i, at : at + RUN], signed(places[i])
+            _offer_dots(index, lists, moments, space, groups, place, start + at, line, reaches)
 
 
 @implements(absorb_one, Centroids)
@@ -267,22 +318,31 @@ def _absorb_one(index: Centroids, moments: Moments, a: int, b: int) -> None:
 @implements(refill_one, Centroids)
 def _refill_one(index: Centroids, lists: Shortlists, moments: Moments, cluster: int) -> None:
     columns, place, count = index.rounded.T, signed(index.places[cluster]), index.filled[0]
-    sums, values, limits = (
-        on_stack(RUN, np.float32),
-        on_stack(RUN, np.float64),
-        on_stack(RUN, np.float64),
-    )
+    sums, reaches = on_stack(RUN, np.float32), on_stack(RUN, np.float32)
     for j in range(RUN):
-        limits[j] = -1.0
+        reaches[j] = 0
     restart(lists, cluster, np.inf, NONE)
-    for start in range(0, count, RUN):
-        slots = index.slots[start : min(start + RUN, count)]
-        dots, line = sums[: len(slots)], values[: len(slots)]
+    # The first run is short, as everything passes the filter until the list has a floor.
+    start, stop, width = 0, min(64, count), len(columns)
+    while start < count:
+        dots = sums[: stop - start]
         for j in range(len(dots)):
             dots[j] = 0
-        for k in range(len(columns)):
-            x, y = columns[k, place], columns[k, start:]
+        for k in range(0, width - 3, 4):
+            x0, x1, x2, x3 = (
+                columns[k, place],
+                columns[k + 1, place],
+                columns[k + 2, place],
+                columns[k + 3, place],
+            )
+            y0, y1 = columns[k, start:], columns[k + 1, start:]
+            y2, y3 = columns[k + 2, start:], columns[k + 3, start:]
             for j in range(len(dots)):
-                dots[j] += x * y[j]
-        _bounds(index, moments, place, start, dots, line)
-        offer_line(lists, moments, cluster, cluster, line, Across(slots, slots, limits), False)
+                dots[j] += (x0 * y0[j] + x1 * y1[j]) + (x2 * y2[j] + x3 * y3[j])
+        for k in range(width - width % 4, width):
+            x0, y0 = columns[k, place], columns[k, start:]
+            for j in range(len(dots)):
+                dots[j] += x0 * y0[j]
+        # A live cluster is its own parent, so the parents serve as groups of one.
+        _offer_dots(index, lists, moments, moments, lists.parents, place, start, dots, reaches)
+        start, stop = stop, min(4 * stop, stop + RUN, count)

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array
-from agglo.engines.compiled import inline, on_stack, signed
-from agglo.engines.lists import BOUND, Shortlists, floor_of, offer, offer_bound
+from agglo.engines.compiled import inline, lowest_bit, on_stack, signed
+from agglo.engines.lists import Shortlists, floor_of, offer
 from agglo.rules.ties import ceiling
 
 RUN = 256
@@ -41,19 +41,8 @@ def look_across(
 
 
 @inline
-def offer_line(
-    lists: Shortlists,
-    space: Any,
-    cluster: int,
-    group: int,
-    line: Array,
-    across: Across,
-    exact: bool,
-) -> None:
-    """Offer a cluster's values, or lower bounds on them, to its list and to those across.
-
-    Given a space, bounds that might be the best are replaced by true values.
-    """
+def offer_line(lists: Shortlists, cluster: int, group: int, line: Array, across: Across) -> None:
+    """Offer a cluster's exact values to its own list and to those across."""
     words = on_stack(WORDS, np.uint64)
     flags = words.view(np.uint8)
     limit = ceiling(floor_of(lists, cluster))
@@ -62,20 +51,16 @@ def offer_line(
         flags[j] = (line[j] <= max(limit, across.limits[j])) & (across.groups[j] != group)
     # Few values pass, so look at the flags eight at a time.
     for word in range((len(line) + 7) >> 3):
-        if words[word] == 0:
-            continue
-        for j in range(8 * word, 8 * word + 8):
-            if not flags[j]:
-                continue
+        marks = words[word]
+        while marks:
+            j = 8 * word + (lowest_bit(marks) >> 3)
+            marks &= marks - np.uint64(1)
             other, value = signed(across.slots[j]), line[j]
             if value <= limit:
-                if space is None:
-                    offer(lists, cluster, other, value, lists.versions[other] if exact else BOUND)
-                else:
-                    offer_bound(lists, space, cluster, other, value)
+                offer(lists, cluster, other, value, lists.versions[other])
                 limit = ceiling(floor_of(lists, cluster))
             if value <= across.limits[j]:
-                offer(lists, other, cluster, value, lists.versions[cluster] if exact else BOUND)
+                offer(lists, other, cluster, value, lists.versions[cluster])
                 across.limits[j] = ceiling(floor_of(lists, other))
 
 

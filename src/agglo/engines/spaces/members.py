@@ -17,6 +17,7 @@ from agglo.rules.linkages import mass_of
 
 END = -1
 NO_MEMO = -1
+SCAN_EFFORT = 4.0
 SMALLEST_UNIT = 2.0**-40
 
 
@@ -27,6 +28,8 @@ class Members(NamedTuple):
     cells: Any
     """What `tiles.distance` needs."""
     pair_effort: int
+    scan_effort: float
+    """That of scanning one point. A value that would cost more is left to a scan."""
     heads: Array
     tails: Array
     following: Array
@@ -56,6 +59,7 @@ def new_members(cells: Any, pair_effort: int, rule: int, masses: Array, memos: i
         True,
         cells,
         pair_effort,
+        SCAN_EFFORT * n if memos else np.inf,
         heads=points.copy(),
         tails=points.copy(),
         following=np.full(n, END, np.int32),
@@ -118,8 +122,11 @@ def _pairs_to_compute(members: Members, a: int, b: int) -> int:
 
 @implements(value_between, Members)
 def _value(members: Members, a: int, b: int) -> float:
+    patience = members.scan_effort * members.unseen_counts[a]
     if _pairs_to_compute(members, b, a) < _pairs_to_compute(members, a, b):
         a, b = b, a
+    if members.pair_effort * _pairs_to_compute(members, a, b) > max(patience, members.scan_effort):
+        return np.nan
     memo, total = members.memo_rows[a], 0.0
     q = signed(members.heads[b])
     while q != END:

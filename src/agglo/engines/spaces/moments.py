@@ -66,6 +66,12 @@ def from_moments(rule: int, formula: int, squares: float, a: Mass, b: Mass) -> f
 
 
 @inline
+def lightness(moments: Moments, slot: int) -> float:
+    """Two clusters' value is that of two lone rows, over the sum of their lightnesses."""
+    return 0.5 / float(moments.masses[0, slot]) if moments.rule == linkages.WARD else 0.5
+
+
+@inline
 def squared_gap(moments: Moments, a: int, b: int) -> float:
     row_a, factor_a, offset_a = (
         moments.rows[a],

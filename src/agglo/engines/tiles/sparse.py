@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agglo.core.job import Job
 from agglo.core.records import Array, Points
-from agglo.engines.compiled import implements, inline, kernel
+from agglo.engines.compiled import implements, inline, kernel, signed
 from agglo.engines.tiles import distance
 from agglo.engines.tiles.gram import from_dots
 from agglo.rules import metrics
+
+COMMON = 0.125
+"""A column that this share of the rows use is cheaper to multiply whole than through the index."""
 
 
 class Compressed(NamedTuple):
@@ -28,11 +32,18 @@ class SparseRows(NamedTuple):
 class SparseTiles:
     side = 1024
 
-    def __init__(self, points: Points) -> None:
-        self._points = points
+    def __init__(self, points: Points, job: Job) -> None:
+        job.use_blas()
+        self._points, self._job = points, job
+        uses = np.bincount(points.rows.indices, minlength=points.width)
+        common = uses > COMMON * len(points)
+        self._common = points.rows[:, np.flatnonzero(common)].toarray()
+        rare = points.rows.tocsc()
+        rare.data[np.repeat(common, uses)] = 0
+        rare.eliminate_zeros()
         rows, self._columns = (
             Compressed(m.indptr.astype(np.int64), m.indices.astype(np.uint32), m.data)
-            for m in (points.rows, points.rows.tocsc())
+            for m in (points.rows, rare)
         )
         self.cells = SparseRows(points.formula, rows, points.extras)
         self.pair_effort = 8 + 8 * points.rows.nnz // len(points)
@@ -43,25 +54,26 @@ class SparseTiles:
             self._norms = points.rows.power(2).sum(axis=1)
 
     def tile(self, rows: Array, span: slice) -> Array:
-        tile = np.zeros((len(rows), span.stop - span.start))
+        tile: Array = self._common[rows] @ self._common[span].T
         _add_dots(self.cells.rows, self._columns, rows, span.start, tile)
         from_dots(self.cells, self._norms, rows, span.start, tile)
         return tile
 
     def reordered(self, order: Array) -> "SparseTiles":
-        return SparseTiles(self._points.take(order))
+        return SparseTiles(self._points.take(order), self._job)
 
 
 @implements(distance, SparseRows)
 def _distance(cells: SparseRows, i: int, j: int) -> float:
     starts, columns, data = cells.rows
-    p, q, total = starts[i], starts[j], 0.0
-    while p < starts[i + 1] and q < starts[j + 1]:
-        takes_p, takes_q = columns[p] <= columns[q], columns[q] <= columns[p]
-        total += (data[p] * takes_p - data[q] * takes_q) ** 2
+    p, q, total = np.uint64(starts[i]), np.uint64(starts[j]), 0.0
+    end_p, end_q = np.uint64(starts[i + 1]), np.uint64(starts[j + 1])
+    while p < end_p and q < end_q:
+        takes_p, takes_q = np.uint64(columns[p] <= columns[q]), np.uint64(columns[q] <= columns[p])
+        total += (data[p] * signed(takes_p) - data[q] * signed(takes_q)) ** 2
         p += takes_p
         q += takes_q
-    for rest in (data[p : starts[i + 1]], data[q : starts[j + 1]]):
+    for rest in (data[p:end_p], data[q:end_q]):
         for k in range(len(rest)):
             total += rest[k] ** 2
     return float(metrics.finish(cells.formula, total, cells.extras[i] + cells.extras[j], 2.0))

@@ -1,7 +1,6 @@
 """`cluster` and `linkage`: prepare the input, run an engine, return the tree."""
 
-import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from agglo.core.errors import InputError
 from agglo.core.job import Job
+from agglo.core.machine import require_pairs_fit
 from agglo.core.records import Array, Metric
 from agglo.engines.run import build_merges
 from agglo.prepare import arrays
@@ -16,7 +16,8 @@ from agglo.prepare.distances import looks_like_distances
 from agglo.prepare.inputs import Prepared, prepare_data, prepare_matrix
 from agglo.prepare.options import Options, Selection, checked_options
 from agglo.rules import linkages
-from agglo.tree.tree import Tree, origin_with_data
+from agglo.tree.arguments import source_of
+from agglo.tree.tree import Tree
 
 MOST_ORDERED = 10_000
 """Optimal ordering takes time with the cube of the rows, and 20 bytes for each row squared."""
@@ -35,17 +36,21 @@ def cluster(
     id: Hashable | None = None,
     categories: Sequence[Hashable] | None = None,
     transpose: bool = False,
+    text: Hashable | Sequence[Hashable] | None = None,
+    vectors: Any = None,
+    tfidf: Mapping[str, Any] | None = None,
     weights: Any = None,
     connectivity: Any = None,
     beta: float | None = None,
     p: float | None = None,
+    optimal_ordering: bool = False,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Tree:
     """Build the exact hierarchical tree of the rows of `data`, or of given `distances`.
 
     Args:
-        data: An array, a pandas or polars table, or a sparse matrix, with a row for each item.
+        data: An array, a pandas or polars table, a sparse matrix, or a list of documents.
         distances: A square or condensed matrix instead; it may be a read-only memory map.
         similarities: Such a matrix of similarities instead, which are taken as 1 - distance.
         linkage: single, complete, average, weighted, ward, centroid, median, group-average or
@@ -59,11 +64,15 @@ def cluster(
         id: The column that names the rows. By default one that looks like an id.
         categories: Columns that Gower takes as categories, although they hold numbers.
         transpose: Cluster the columns, and not the rows.
+        text: The columns of a table that hold documents. The first gives their titles.
+        vectors: The documents' own embeddings, to be clustered in place of their TF-IDF.
+        tfidf: Any of min_df, max_df, ngrams, stop_words, sublinear and numbers.
         weights: A positive number for each row, or the name of a table's column. A whole number
             acts as that many copies of the row.
         connectivity: A sparse n x n graph. Only clusters that it links may merge.
         beta: Flexible linkage's parameter, -0.25 by default.
         p: Minkowski's power, 2 by default.
+        optimal_ordering: Flip merges so that neighbouring leaves are as close as they can be.
         threads: By default, as many as the cores that the process may use.
         progress: Whether long work shows a bar. By default it does on a terminal.
 
@@ -74,9 +83,25 @@ def cluster(
     array([1., 3., 6.])
     """
     options = checked_options(linkage, metric, scale, p, beta)
-    selection = Selection(columns, ignore, id, categories, transpose, weights, connectivity)
+    selection = Selection(
+        columns, ignore, id, categories, transpose, weights, connectivity, text, vectors, tfidf
+    )
     prepared = prepare(data, distances, similarities, options, selection)
-    return build(prepared, threads, progress)
+    if optimal_ordering:
+        check_orderable(len(prepared.origin.source or ()))
+    tree = build(prepared, threads, progress)
+    return tree.reordered() if optimal_ordering else tree
+
+
+def prepare_with(data: Any, keywords: Mapping[str, Any], work: str) -> Prepared:
+    """For the methods that have no linkage, and take `cluster`'s keywords about the input."""
+    given = dict(keywords)
+    matrices = given.pop("distances", None), given.pop("similarities", None)
+    metric, scale, p = (given.pop(name, None) for name in ("metric", "scale", "p"))
+    for name in sorted(given.keys() - (set(Selection._fields) - {"connectivity"})):
+        raise InputError(f"{work} does not take {name}=. Drop it.")
+    options = checked_options("average", metric, scale, p, None)
+    return prepare(data, *matrices, options, Selection(**given))
 
 
 def prepare(
@@ -117,27 +142,38 @@ def linkage(
            [2., 3., 6., 3.]])
     """
     y = y if arrays.is_sparse(y) else arrays.numbers(y, "The data")
-    if optimal_ordering and y.shape[0] > (
-        MOST_ORDERED if y.ndim > 1 else math.comb(MOST_ORDERED, 2)
-    ):
-        raise InputError(f"optimal_ordering= takes at most {MOST_ORDERED:,} rows. Turn it off.")
     if y.ndim == 1:
-        tree = cluster(distances=y, linkage=method)
-    elif looks_like_distances(y):
+        return cluster(distances=y, linkage=method, optimal_ordering=optimal_ordering).to_scipy()
+    if looks_like_distances(y):
         raise InputError(
             "The data is square and symmetric with a zero diagonal, as a distance matrix is. "
             "Use agglo.cluster(distances=y), or condense it with SciPy's squareform."
         )
-    else:
-        tree = cluster(y, linkage=method, metric=metric)
-    return (_best_order(tree) if optimal_ordering and tree.n > 2 else tree).to_scipy()
+    return cluster(y, linkage=method, metric=metric, optimal_ordering=optimal_ordering).to_scipy()
 
 
-def _best_order(tree: Tree) -> Tree:
+def check_orderable(n: int) -> None:
+    if n > MOST_ORDERED:
+        raise InputError(
+            f"Optimal ordering takes at most {MOST_ORDERED:,} rows, and there are {n:,}. "
+            "Keep the usual order, or use a sample."
+        )
+    require_pairs_fit(n, "Optimal ordering", "Keep the usual order.", bytes_per_pair=40)
+
+
+def _reordered(tree: Tree) -> Tree:
+    source = source_of(tree, "Optimal ordering")
+    check_orderable(tree.n)
+    if len(source) > tree.n:
+        raise InputError("Optimal ordering needs a tree that goes down to single rows. Drop k=.")
+    if tree.n < 3:
+        return tree
     from agglo.engines.leaf_order import best_flips
 
-    source = origin_with_data(tree, "Ordering").source
-    assert source is not None
     with Job(progress=None) as job:
-        merges = best_flips(source, tree.merges, tree.sizes, tree.layout.leaves, job)
-    return replace(tree, merges=merges)
+        return replace(
+            tree, merges=best_flips(source, tree.merges, tree.sizes, tree.layout.leaves, job)
+        )
+
+
+Tree.orderer = _reordered

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import agglo
+from agglo.core.text import as_options
 from agglo.files import sheets
-from agglo.views.text import as_options
 
 PEOPLE = "id,age,income,note\n001,20,30000,=1+1\n002,22,31000,-5\n003,,,x\n004,61,90000,x\n"
 PEOPLE += "005,60,-91000.5,@a\n"

@@ -12,7 +12,8 @@ from agglo.engines import outside
 from agglo.engines.nearest import nearest
 from agglo.prepare.new_rows import new_rows_for, stacked
 from agglo.prepare.points import to_points
-from agglo.tree.tree import Clusters, checked_clusters, origin_with_data
+from agglo.tree.arguments import checked_clusters, origin_with_data
+from agglo.tree.tree import Clusters
 
 SAMPLE = 256
 FAR = 2.0

@@ -5,11 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from agglo.analysis.profiles import Profiles, profiles_of
+from agglo.analysis.profiles import Profiles, profiles_of, weights_by_row
+from agglo.analysis.terms import Terms
 from agglo.analysis.typical import typical
 from agglo.core.records import Array
 from agglo.prepare.frames import distinct_names
-from agglo.tree.tree import Clusters, checked_clusters, origin_with_data
+from agglo.tree.arguments import checked_clusters, source_of
+from agglo.tree.tree import Clusters
+
+TITLES = 3
 
 
 class Digest(NamedTuple):
@@ -17,6 +21,7 @@ class Digest(NamedTuple):
     typical: list[int]
     """Input rows, the most typical first."""
     traits: list[str]
+    terms: list[str]
 
 
 def describe(clusters: Clusters) -> Any:
@@ -24,18 +29,21 @@ def describe(clusters: Clusters) -> Any:
 
     `size` counts its rows, `typical` names its most typical member, and `distinctive` says what
     sets it apart. Then comes each input column's mean or commonest value, in its own units,
-    whether or not it was used for clustering.
+    whether or not it was used for clustering. Documents also get their distinguishing `terms`,
+    and the `titles` of the three most typical.
     """
-    origin_with_data(checked_clusters(clusters, "describe"), "describe")
-    assert clusters.tree is not None
-    digests, profiles = digests_of(clusters, clusters.k)
+    source_of(checked_clusters(clusters, "describe"), "describe")
+    digests, profiles = digests_of(clusters, clusters.k, TITLES)
     assert profiles is not None
-    names, rows = clusters.tree.names, [digest.typical[0] for digest in digests]
+    name = clusters.basis.name_of if clusters.names else int
     head = {
         "size": clusters.sizes,
-        "typical": [clusters.tree.name_of(row) for row in rows] if names else rows,
+        "typical": [name(digest.typical[0]) for digest in digests],
         "distinctive": ["; ".join(digest.traits) for digest in digests],
     }
+    if clusters.origin and clusters.origin.words is not None:
+        head["terms"] = [", ".join(digest.terms) for digest in digests]
+        head["titles"] = [[name(row) for row in digest.typical] for digest in digests]
     body = pd.DataFrame(profiles.values)
     for place, values in profiles.categories.items():
         body[place] = values
@@ -47,18 +55,16 @@ def describe(clusters: Clusters) -> Any:
 def digests_of(
     clusters: Clusters, most: int, examples: int = 1
 ) -> tuple[list[Digest], Profiles | None]:
-    """For the largest clusters. A tree without its data has only their sizes to give."""
-    tree, origin, k = clusters.tree, clusters.origin, min(most, clusters.k)
-    assert tree is not None
+    """For the largest clusters. A result without its data has only their sizes to give."""
+    origin, rows, k = clusters.origin, clusters.basis.kept_rows, min(most, clusters.k)
     sizes = clusters.sizes[:k].tolist()
     if origin is None or origin.source is None:
-        return [Digest(size, [], []) for size in sizes], None
-    weights = None if origin.weights is None else tree.by_row(origin.weights, 0)
-    profiles = profiles_of(origin, clusters.labels, weights, k)
-    digests = []
-    for label, members in enumerate(members_of(clusters.labels[tree.row_of_leaf], k)):
-        rows = tree.row_of_leaf[typical(origin.source, members, origin.weights, examples)]
-        digests.append(Digest(sizes[label], rows.tolist(), profiles.traits(label)))
+        return [Digest(size, [], [], []) for size in sizes], None
+    profiles = profiles_of(origin, clusters.labels, weights_by_row(clusters.basis), k)
+    terms, digests = Terms(origin, rows), []
+    for label, members in enumerate(members_of(clusters.labels[rows], k)):
+        best = rows[typical(origin.source, members, origin.weights, examples)].tolist()
+        digests.append(Digest(sizes[label], best, profiles.traits(label), terms.of(members)))
     return digests, profiles
 
 

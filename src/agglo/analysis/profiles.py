@@ -1,5 +1,6 @@
 """Each cluster's means and commonest categories, in the user's own units, beside those of all."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +9,13 @@ import pandas as pd
 from agglo.core.errors import CellError
 from agglo.core.job import spans
 from agglo.core.records import Array, Origin
+from agglo.core.text import rounded
 from agglo.prepare.columns import Kind, survey
 from agglo.prepare.frames import cells_of, holds_numbers, numbers_of
+from agglo.tree.basis import Basis
+from agglo.tree.tree import Tree
 
+BRANCH_CATEGORIES = 24
 NOTABLE = 0.3
 """A trait differs from the whole by at least so many standard deviations."""
 WIDEST_ARRAY = 32
@@ -31,11 +36,14 @@ class Profiles(NamedTuple):
     """For the columns of categories, each cluster's commonest."""
 
     def traits(self, cluster: int, most: int = 3) -> list[str]:
-        strengths = np.nan_to_num(self.strengths[cluster])
-        order = np.argsort(-np.round(np.abs(strengths), 9), kind="stable")[:most]
-        return [self._trait(cluster, k) for k in order if abs(strengths[k]) >= NOTABLE]
+        return [self.trait(cluster, k) for k in self.notable(cluster, most)]
 
-    def _trait(self, cluster: int, k: int) -> str:
+    def notable(self, cluster: int, most: int) -> list[int]:
+        strengths = np.round(np.abs(self.strengths[cluster]), 9)
+        places = np.flatnonzero(strengths >= NOTABLE)
+        return list(places[np.argsort(-strengths[places], kind="stable")[:most]])
+
+    def trait(self, cluster: int, k: int) -> str:
         value, overall = self.values[cluster, k], self.overall[cluster, k]
         if k in self.categories:
             category = self.categories[k][cluster]
@@ -47,20 +55,58 @@ class Profiles(NamedTuple):
         return f"{'high' if value > overall else 'low'} {self.columns[k]} ({pair})"
 
 
-def rounded(value: float, digits: int = 3) -> str:
-    """To so many significant digits, or to the whole number if that has more."""
-    return f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+def weights_by_row(basis: Basis) -> Array:
+    weights = np.zeros(basis.n_rows)
+    given = basis.origin.weights if basis.origin else None
+    weights[basis.kept_rows] = 1 if given is None else given
+    return weights
 
 
-def profiles_of(origin: Origin, labels: Array, weights: Array | None, k: int) -> Profiles:
+def branch_profiles(tree: Tree, starts: Array, stops: Array) -> Profiles:
+    """For ranges of the rows in drawing order, which may overlap. Rare categories are skipped."""
+    assert tree.origin is not None
+    order = tree.leaves
+    weights = weights_by_row(tree)[order]
+    names, rows, texts = _columns(tree.origin)
+
+    def sums(cells: Array) -> Array:
+        running = np.cumsum(np.vstack([np.zeros_like(cells[:1]), cells]), 0, np.longdouble)
+        return np.asarray(running[stops] - running[starts], np.float64)
+
+    parts = [
+        _means(rows[order, part].astype(np.float64), weights, sums)
+        for part in spans(len(names), 1 + (1 << 21) // len(order))
+    ]
+    categories = {}
+    for name, cells in texts.items():
+        coded = cells.take(order).dictionary_encode()
+        codes = coded.indices.fill_null(-1).to_numpy()
+        common = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[:BRANCH_CATEGORIES]
+        if len(common):
+            shares = _means(
+                np.where(codes[:, None] < 0, np.nan, codes[:, None] == common), weights, sums
+            )
+            best = np.nan_to_num(shares[0]).argmax(axis=1)
+            share, overall, _ = shares[:, np.arange(len(best)), best]
+            strength = _category_strength(share, overall, share * (stops - starts))
+            categories[len(names)] = coded.dictionary.take(common[best]).to_numpy(False)
+            names.append(name)
+            parts.append(np.array([share, overall, strength])[:, :, None])
+    values, overall, strengths = np.concatenate([np.empty((3, len(starts), 0)), *parts], axis=2)
+    return Profiles(names, values, overall, strengths, categories)
+
+
+def profiles_of(origin: Origin, labels: Array, weights: Array, k: int) -> Profiles:
     """For the clusters with labels under k. Labels and weights are by input row."""
     groups = np.minimum(labels, k)
     inside = np.flatnonzero(labels >= 0)
     inside = inside[np.argsort(groups[inside], kind="stable")]
-    weights = np.ones(len(inside)) if weights is None else weights[inside]
+    weights, starts = weights[inside], np.flatnonzero(np.diff(groups[inside], prepend=-1))
     names, rows, texts = _columns(origin)
     parts = [
-        _means(rows[inside, part].astype(np.float64), groups[inside], weights, k)
+        _means(
+            rows[inside, part].astype(np.float64), weights, lambda x: np.add.reduceat(x, starts)[:k]
+        )
         for part in spans(len(names), 1 + (1 << 22) // len(labels))
     ]
     categories = {}
@@ -81,6 +127,7 @@ def _columns(origin: Origin) -> tuple[list[str], Any, dict[str, Any]]:
             table[name] = table[name].map(dict(enumerate(levels)))
     if table is None:
         narrow = isinstance(origin.rows, np.ndarray) and origin.rows.shape[1] <= WIDEST_ARRAY
+        narrow &= not recipe.vectors
         return (
             [f"column {k}" for k in range(origin.rows.shape[1] if narrow else 0)],
             origin.rows,
@@ -88,6 +135,8 @@ def _columns(origin: Origin) -> tuple[list[str], Any, dict[str, Any]]:
         )
     kinds = survey(table) | dict.fromkeys(recipe.columns or (), Kind.NUMBER)
     kinds |= dict.fromkeys(recipe.levels, Kind.TEXT)
+    for name in (recipe.vocabulary and recipe.vocabulary.columns) or ():
+        kinds.pop(name, None)
     if recipe.id not in (recipe.columns or ()):
         kinds.pop(recipe.id or "", None)
     dtypes, used = table.dtypes.to_dict(), set(recipe.columns or ())
@@ -111,18 +160,24 @@ def _is_clean(table: Any, name: str, dtype: Any) -> bool:
     return True
 
 
-def _means(rows: Array, groups: Array, weights: Array, k: int) -> Array:
-    """The groups come sorted, and none is empty."""
-    starts = np.flatnonzero(np.diff(groups, prepend=-1))
+def _means(rows: Array, weights: Array, sums: Callable[[Array], Array]) -> Array:
+    """The values, overall values and strengths, given what adds up the cells of each group."""
     present = ~np.isnan(rows) * weights[:, None]
     sizes = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(rows), axis=0, initial=0))[1])
     rows = np.nan_to_num(rows) / sizes
     with np.errstate(invalid="ignore", divide="ignore"):
-        means = (np.add.reduceat(rows * present, starts) / np.add.reduceat(present, starts))[:k]
+        means = sums(rows * present) / sums(present)
         overall = (rows * present).sum(axis=0) / present.sum(axis=0)
         spread = np.sqrt(((rows - overall) ** 2 * present).sum(axis=0) / present.sum(axis=0))
         strengths = (means - overall) / np.where(spread > 1e-14, spread, np.inf)
     return np.array([means * sizes, np.broadcast_to(overall * sizes, means.shape), strengths])
+
+
+def _category_strength(share: Any, overall: Any, rows: Any) -> Array:
+    """A category that one row has, or a small part of the group, does not set it apart."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        strength = np.clip((share - overall) / np.sqrt(overall * (1 - overall)), 0, 2)
+    return np.where((share >= 0.4) & (rows > 1.5), strength, 0)
 
 
 def _commonest(cells: Any, groups: Array, weights: Array, k: int) -> tuple[Array, Array]:
@@ -135,9 +190,7 @@ def _commonest(cells: Any, groups: Array, weights: Array, k: int) -> tuple[Array
     best = counts.loc[counts.groupby("group")["weight"].idxmax()].set_index("group")
     share = best["weight"] / counts.groupby("group")["weight"].sum()
     overall = best["code"].map(counts.groupby("code")["weight"].sum() / counts["weight"].sum())
-    strength = ((share - overall) / np.sqrt(overall * (1 - overall))).clip(lower=0)
-    # A category that one row has, or a small part of the cluster, does not set it apart.
-    strength = strength.where((share >= 0.4) & (best["rows"] > 1), 0).clip(upper=2)
+    strength = pd.Series(_category_strength(share, overall, best["rows"]), best.index)
     levels = dict(enumerate(coded.dictionary.to_pylist()))
     facts = pd.concat([share, overall, strength], axis=1).reindex(range(k)).to_numpy(float)
     return best["code"].map(levels).reindex(range(k)).to_numpy(object), facts.T[:, :, None]

@@ -1,78 +1,120 @@
-"""The subcommands' signatures. What they need is imported when they run, so that help is quick."""
+"""The subcommands and their options. Their work is imported when they run, so that help is quick.
 
-from typing import Annotated
+Each option is declared once, in a group, and a subcommand lists the groups that it takes.
+"""
 
-import typer
+import importlib
+import inspect
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
 
 from agglo.cli import options as o
 
-
-def cluster(
-    file: o.File,
-    output: o.Outputs = None,
-    k: o.K = None,
-    height: o.Height = None,
-    similarity: o.Similarity = None,
-    min_size: o.MinSize = 1,
-    linkage: o.Linkage = None,
-    metric: o.Metric = None,
-    scale: o.Scale = None,
-    beta: o.Beta = None,
-    p: o.Power = None,
-    distances: o.Distances = False,
-    similarities: o.Similarities = False,
-    columns: o.Columns = None,
-    ignore: o.Ignore = None,
-    categories: o.Categories = None,
-    id: o.Id = None,
-    weights: o.Weights = None,
-    transpose: o.Transpose = False,
-    sheet: o.Sheet = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    data: o.Data = True,
-    threads: o.Threads = None,
-    progress: o.Progress = None,
-) -> None:
-    """Build the tree of a file's rows, cut it, and describe the clusters."""
-    _run("cluster", locals())
+REQUIRED = inspect.Parameter.empty
+Group = dict[str, tuple[Any, Any]]
 
 
-def cut(
-    saved: o.Saved,
-    output: o.Outputs = None,
-    k: o.K = None,
-    height: o.Height = None,
-    similarity: o.Similarity = None,
-    min_size: o.MinSize = 1,
-    data: o.Data = True,
-) -> None:
-    """Cut a saved tree again, without rebuilding it. With no cut named, the saved one is used."""
-    _run("cut", locals())
+def _group(**options: Any) -> Group:
+    """Each option's type and default. A flag is off, and anything else None, unless paired."""
+    return {
+        name: kind
+        if isinstance(kind, tuple)
+        else (kind, False if kind.__origin__ is bool else None)
+        for name, kind in options.items()
+    }
 
 
-def assign(
-    saved: o.Saved,
-    file: o.File,
-    output: Annotated[
-        list[str] | None,
-        typer.Option("--output", "-o", metavar="OUT", help="Write .csv, .tsv, .xlsx or .parquet."),
-    ] = None,
-    sheet: o.Sheet = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    threads: o.Threads = None,
-    progress: o.Progress = None,
-) -> None:
-    """Place new rows in the saved clusters, each with its nearest clustered row."""
-    _run("assign", locals())
+FILE, SAVED = _group(file=(o.File, REQUIRED)), _group(saved=(o.Saved, REQUIRED))
+CUT = _group(k=o.K, height=o.Height, similarity=o.Similarity, min_size=(o.MinSize, 1))
+METRIC = _group(metric=o.Metric, scale=o.Scale, p=o.Power)
+LINKAGE = _group(linkage=o.Linkage, beta=o.Beta, optimal_ordering=o.Ordering)
+MATRIX = _group(distances=o.Distances, similarities=o.Similarities)
+TABLE = _group(
+    columns=o.Columns,
+    ignore=o.Ignore,
+    categories=o.Categories,
+    id=o.Id,
+    weights=o.Weights,
+    transpose=o.Transpose,
+)
+TEXT = _group(
+    text=o.Text,
+    vectors=o.Vectors,
+    min_df=o.MinDf,
+    max_df=o.MaxDf,
+    ngrams=o.Ngrams,
+    stop_words=o.StopWords,
+    numbers=o.Numbers,
+    sublinear=o.Sublinear,
+)
+READING = _group(sheet=o.Sheet, header=o.Header, decimal=o.Decimal, encoding=o.Encoding)
+METHODS = _group(divide=o.Divide, method=o.Method, buckshot=o.Buckshot)
+FINDINGS = _group(trace=o.Trace, stability=o.Stability, support=o.Support)
+OUTPUTS, WRITING = _group(output=o.Outputs), _group(orientation=o.Orientation, data=(o.Data, True))
+RUNNING = _group(seed=(o.Seed, 0), threads=o.Threads, progress=o.Progress)
+EVERYTHING = CUT | METRIC | LINKAGE | MATRIX | TABLE | TEXT | METHODS | FINDINGS | WRITING
+EVERYTHING |= _group(truth=o.Truth, output=o.Outputs)
 
 
-def _run(command: str, given: dict[str, object]) -> None:
-    from types import SimpleNamespace
+def _command(work: str, about: str, *groups: Group) -> Callable[..., None]:
+    """`work` names a function of this package. Options that it does not take keep defaults."""
+    module, name = work.split(".")
+    taken = {option: spec for group in groups for option, spec in group.items()}
 
-    from agglo.cli import steps
+    def command(**given: Any) -> None:
+        defaults = {option: default for option, (_, default) in EVERYTHING.items()}
+        function = getattr(importlib.import_module(f"agglo.cli.{module}"), name)
+        function(SimpleNamespace(**defaults | given))
 
-    getattr(steps, command)(SimpleNamespace(**given))
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(key, keyword, annotation=kind, default=d)
+            for key, (kind, d) in taken.items()
+        ]
+    )
+    command.__name__, command.__doc__ = name, about
+    return command
+
+
+COMMANDS = [
+    _command(
+        "steps.cluster",
+        "Build the tree of a file's rows, cut it, and describe the clusters.",
+        *(FILE, OUTPUTS, CUT, LINKAGE, METRIC, MATRIX, TABLE, TEXT, METHODS, FINDINGS),
+        *(_group(truth=o.Truth), READING, WRITING, RUNNING),
+    ),
+    _command(
+        "steps.cut",
+        "Cut a saved tree again. With no cut named, the saved one is used.",
+        *(SAVED, OUTPUTS, CUT, FINDINGS, WRITING, RUNNING),
+    ),
+    _command(
+        "steps.assign",
+        "Place new rows in saved clusters, each with its nearest clustered row.",
+        *(SAVED, FILE, _group(output=o.Tables), READING, RUNNING),
+    ),
+    _command(
+        "steps.compare",
+        "Set the linkages side by side on one file.",
+        *(FILE, _group(k=o.Count), METRIC, MATRIX, TABLE, TEXT, READING, RUNNING),
+    ),
+    _command(
+        "steps.heatmap",
+        "Draw a file's values, with a tree of its rows and one of its columns.",
+        *(FILE, _group(output=(o.Pictures, REQUIRED), annotations=o.Annotations), CUT, LINKAGE),
+        *(METRIC, MATRIX, TABLE, READING, RUNNING),
+    ),
+    _command(
+        "browsing.browse",
+        "Explore documents at a prompt: pick groups, and scatter them again.",
+        *(FILE, _group(k=o.Count), METRIC, TABLE, TEXT, READING, RUNNING),
+    ),
+    _command(
+        "steps.dedupe",
+        "Group near-duplicates, and mark one row to keep in each group.",
+        *(FILE, _group(output=o.Tables, similarity=(o.Least, 0.9)), TEXT),
+        *(_group(columns=o.Columns, ignore=o.Ignore, id=o.Id), READING, RUNNING),
+    ),
+]

@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (commands.cluster, commands.cut, commands.assign):
+for _command in commands.COMMANDS:
     app.command()(_command)
 
 
@@ -40,7 +40,7 @@ def _agglo(
 
 def run(arguments: list[str] | None = None) -> int:
     """The exit code: 0, or 2 for bad input."""
-    from agglo.views.text import as_options
+    from agglo.core.text import as_options
 
     try:
         app(arguments, prog_name="agglo")
@@ -64,7 +64,7 @@ def main() -> None:
         while worker.is_alive():
             worker.join(0.1)
     except KeyboardInterrupt:
-        if output := sys.modules.get("agglo.files.output"):
+        if output := sys.modules.get("agglo.core.output"):
             output.discard_drafts()
         os.write(2, b"\nStopped.\n")
         os._exit(130)

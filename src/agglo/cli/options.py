@@ -1,6 +1,5 @@
 """The options that several commands share. They carry the names of the library's keywords."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -17,27 +16,39 @@ File = Annotated[
     str,
     typer.Argument(
         metavar="FILE",
-        help="CSV, TSV, Excel, Parquet, JSON Lines, .npy or .npz; or - for standard input.",
+        help="A table, an array, or documents; - for standard input.",
     ),
 ]
 Saved = Annotated[str, typer.Argument(metavar="SAVED", help="An .agglo file.")]
 Outputs = Annotated[
-    list[Path] | None,
+    list[str] | None,
     option(
-        "Write labels (.csv .tsv .xlsx .parquet) or the tree (.agglo .nwk .json). May be repeated.",
+        "Write labels (.csv .tsv .xlsx .parquet), the tree (.agglo .nwk .json), a dendrogram "
+        "(.png .svg .pdf) or the report (.html). May be repeated.",
         "OUT",
         "--output",
         "-o",
     ),
 ]
+Tables = Annotated[
+    list[str] | None, option("Write .csv, .tsv, .xlsx or .parquet.", "OUT", "--output", "-o")
+]
+Pictures = Annotated[list[str], option("Write .png, .svg or .pdf.", "OUT", "--output", "-o")]
 Data = Annotated[
     bool, option("Whether .agglo holds the rows, which assign needs.", None, "--data/--no-data")
 ]
 
 K = Annotated[
     str | None,
-    option("The number of clusters; several, as 3,5,8; or gap (the default).", "K", "--k"),
+    option(
+        "The number of clusters; several, as 3,5,8; gap, for the largest gap; or auto (the "
+        "default), which tests for clusters and falls back to gap.",
+        "K",
+        "--k",
+    ),
 ]
+Count = Annotated[int | None, option("The number of clusters.", "K", "--k")]
+Least = Annotated[float, option("The least cosine similarity within a group (0.9).", "S")]
 Height = Annotated[float | None, option("Cut at this height.", "H")]
 Similarity = Annotated[float | None, option("Cut at this cosine or correlation.", "S")]
 MinSize = Annotated[int, option("Rows of smaller groups get label -1.", "N")]
@@ -78,6 +89,33 @@ Id = Annotated[str | None, option("The column that names the rows.", "COLUMN", "
 Weights = Annotated[str | None, option("The column that says how much each row counts.", "COLUMN")]
 Transpose = Annotated[bool, option("Cluster the columns, not the rows.", None, "--transpose")]
 
+Text = Annotated[list[str] | None, option("Cluster the documents in these columns.", "A,B")]
+Vectors = Annotated[str | None, option("The documents' own embeddings, in order.", "FILE.npy")]
+MinDf = Annotated[int | None, option("Drop terms in fewer documents than this (1).", "N")]
+MaxDf = Annotated[float | None, option("Drop terms in over this share of them (0.5).", "SHARE")]
+Ngrams = Annotated[int | None, option("Also count runs of up to this many words (1).", "N")]
+StopWords = Annotated[str | None, option("auto, none, or a list of words.", "A,B")]
+Numbers = Annotated[
+    bool | None, option("Whether numbers are terms.", None, "--numbers/--no-numbers")
+]
+Sublinear = Annotated[
+    bool | None, option("Whether counts go by their logarithm.", None, "--sublinear/--no-sublinear")
+]
+
+Divide = Annotated[bool, option("Build the tree from the top down.", None, "--divide")]
+Method = Annotated[str | None, option("For --divide: bisecting (the default) or diana.", "NAME")]
+Buckshot = Annotated[bool, option("Flat clusters in linear time; needs --k.", None, "--buckshot")]
+Ordering = Annotated[
+    bool, option("Put like leaves side by side (up to 10,000).", None, "--optimal-ordering")
+]
+Trace = Annotated[bool, option("Show every step, with the matrix.", None, "--trace")]
+Stability = Annotated[bool, option("Repeat under small changes.", None, "--stability")]
+Support = Annotated[bool, option("Bootstrap the columns for AU values.", None, "--support")]
+Truth = Annotated[str | None, option("Score against this column, and leave it out.", "COLUMN")]
+Orientation = Annotated[str | None, option("upright, sideways or circular.", "NAME")]
+Annotations = Annotated[list[str] | None, option("Show these columns as strips.", "A,B")]
+Seed = Annotated[int, option("For whatever is random (0).", "N")]
+
 Sheet = Annotated[str | None, option("The workbook's sheet, by name or number.", "NAME")]
 Header = Annotated[
     bool | None, option("Whether the first row names the columns.", None, "--header/--no-header")
@@ -99,9 +137,11 @@ def named_cuts(
 ) -> list[Cut]:
     ks: list[int | str | None] = []
     for word in [] if k is None else k.lower().split(","):
-        if not (word.strip().lstrip("-").isdecimal() or word.strip() == "gap"):
-            raise InputError(f"k={quoted(k)} is not a cut. Give a number, a list as 3,5,8, or gap.")
-        ks.append("gap" if word.strip() == "gap" else int(word))
+        if not (word.strip().lstrip("-").isdecimal() or word.strip() in ("gap", "auto")):
+            raise InputError(f"k={quoted(k)} is not a cut. Give a number, a list, gap or auto.")
+        ks.append(word.strip() if word.strip().isalpha() else int(word))
+    if not ks and height is None and similarity is None:
+        ks = ["auto"]
     return [Cut(each, height, similarity, size) for each in dict.fromkeys(ks or [None])]
 
 

@@ -34,6 +34,7 @@ class Job:
         self._threads = None if threads is None else whole_number(threads, "threads", 1)
         self._pool: Any = None
         self._stopped = False
+        self._whole: Job | None = None
         self._holds_blas = False
 
     def __enter__(self) -> "Job":
@@ -52,6 +53,15 @@ class Job:
     def threads(self) -> int:
         return self._threads or usable_cores()
 
+    def part(self, threads: int) -> "Job":
+        """A job within this one. It shows no bar of its own, and stops when this one does."""
+        part = Job(threads, False, self.may_compile)
+        part._whole = self
+        return part
+
+    def announce(self, text: str) -> None:
+        (self._whole or self.progress).announce(text)
+
     def use_blas(self) -> None:
         """Keep BLAS to one thread until the job ends: our own threads each call it."""
         if not self._holds_blas:
@@ -60,7 +70,7 @@ class Job:
 
     def check(self) -> None:
         """Long tasks call this between steps, so that Ctrl-C does not wait for them."""
-        if self._stopped:
+        if self._stopped or (self._whole and self._whole._stopped):
             raise Abandoned
 
     def each(self, work: Callable[[Task], object], tasks: Sequence[Task], stage: str = "") -> None:
@@ -74,7 +84,9 @@ class Job:
                     if reports:
                         self.progress.report(stage, turn, len(tasks))
             except Abandoned:
-                pass
+                if not self._stopped:
+                    self._stopped = True
+                    raise
             except BaseException:
                 self._stopped = True
                 raise

@@ -117,6 +117,20 @@ class Joins(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Vocabulary:
+    """How documents became rows of TF-IDF."""
+
+    columns: tuple[str, ...] | None
+    """The table's columns that held the text."""
+    terms: tuple[str, ...]
+    idf: Array
+    stop_words: tuple[str, ...]
+    ngrams: int
+    sublinear: bool
+    numbers: bool
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How the input became points, in enough detail to repeat it on new rows."""
 
@@ -140,6 +154,10 @@ class Recipe:
     whitening: Array | None = None
     """Under Mahalanobis, the matrix that the rows were then multiplied by."""
 
+    vocabulary: Vocabulary | None = None
+    vectors: bool = False
+    """The rows are the user's own vectors, and the text only describes them."""
+
     @property
     def has_similarity(self) -> bool:
         """Whether 1 - height is a similarity."""
@@ -162,8 +180,10 @@ class Origin:
     source: Source | None = None
     weights: Array | None = None
     links: Links | None = None
-    """These three are by leaf, and the next two by input row."""
+    """These three leave out the rows that were left out. The rest are by input row."""
     rows: Any = None
     """The values that the recipe was applied to, with NaN for a table's missing cells."""
     table: Any = None
     """The whole input, if that was a table."""
+    words: Any = None
+    """For documents, their TF-IDF. Unless the user gave vectors, these are also the rows."""

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from agglo.core.records import Distances, Points, Source
+from agglo.core.records import Points, Source
 from agglo.rules import linkages, metrics
 
 
@@ -15,23 +15,28 @@ class Engine(Enum):
 
 
 SMALL_ROWS = 600
+"""Up to here NumPy is done before Numba would have loaded."""
 SMALL_CELLS = 1 << 25
-"""Rows x rows x columns. Up to both limits, NumPy is done before Numba would have loaded."""
+"""The same for rows x rows x columns, under the metrics that NumPy takes a column at a time."""
 STORED_ROWS = 2000
 """Up to here the matrix beats the pairs scan."""
 COSTLY_ROWS = 20_000
 """Up to here a metric that is not compiled uses the matrix, so that each pair is computed once."""
-TREE_COLUMNS = 6
+TREE_COLUMNS = {linkages.SINGLE: 8, linkages.COMPLETE: 3}
+USUAL_TREE_COLUMNS = 6
+"""Up to here the k-d tree wins even on pure noise, which is its worst case."""
 GRAM_COLUMNS = 24
 """From here on, float64 products beat differences."""
 
 
 def choose(source: Source, rule: int) -> Engine:
     n = len(source)
-    if n <= SMALL_ROWS and (isinstance(source, Distances) or n * n * source.width <= SMALL_CELLS):
-        return Engine.SMALL
+    if n <= SMALL_ROWS:
+        skips = isinstance(source, Points) and source.formula in metrics.SKIPPING
+        if not skips or n * n * getattr(source, "width", 0) <= SMALL_CELLS:
+            return Engine.SMALL
     if isinstance(source, Points):
-        if fits_tree(source, rule) and source.width <= TREE_COLUMNS:
+        if fits_tree(source, rule) and source.width <= TREE_COLUMNS.get(rule, USUAL_TREE_COLUMNS):
             return Engine.TREE
         if has_moments(source, rule):
             return Engine.PRODUCTS

@@ -33,6 +33,9 @@ def condensed(source: Source, job: Job) -> Array:
             job.progress.report("Measuring distances", starts[part.start] + n, len(cells))
     else:
         height = max(1, CELLS_PER_STEP // n // max(1, source.width // 64))
+        if _suits_products(source):
+            job.use_blas()
+            height = 128
         job.each(fill, spans(n - 1, min(height, 128)), "Measuring distances")
     return cells
 

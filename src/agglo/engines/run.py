@@ -55,6 +55,10 @@ def build_merges(
     return Merges(children, _heights(source, joins, squared, inverts), sizes, edges)
 
 
+def needs_matrix(source: Source, rule: int) -> bool:
+    return choose.choose(_as_squares(source, rule)[0], rule) == choose.Engine.STORED
+
+
 def open_matrix(
     source: Source, linkage: Linkage, weights: Array | None, job: Job
 ) -> tuple[textbook.Matrix, Callable[[Array], Array]]:
@@ -81,7 +85,11 @@ def small_engine() -> ModuleType:
 def _small(source: Source, linkage: Linkage, masses: Array, job: Job) -> tuple[Joins, ModuleType]:
     global _textbook_seconds
     code = small_engine()
-    if isinstance(source, Points) and source.formula in metrics.SQUARES:
+    if (
+        isinstance(source, Points)
+        and source.formula in metrics.SQUARES
+        and source.width < choose.GRAM_COLUMNS
+    ):
         cells = code.distances(source)
     else:
         cells = outside.condensed(source, job)

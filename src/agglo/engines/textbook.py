@@ -38,16 +38,17 @@ class Matrix:
         self.values = linkages.weighed(linkage.rule, values + values.T, *both)
         self.keys = key(self.values)
         np.fill_diagonal(self.keys, NEVER)
-        self._bounds = self.keys.min(axis=1)
+        self.bounds = self.keys.min(axis=1)
+        """No cell of a row has a lower key than this."""
 
     def closest(self) -> tuple[int, int]:
         """The first lowest cell in row order, which is the pair that the tie rule names."""
         while True:
-            a = int(self._bounds.argmin())
+            a = int(self.bounds.argmin())
             b = int(self.keys[a].argmin())
-            if self.keys[a, b] == self._bounds[a]:
+            if self.keys[a, b] == self.bounds[a]:
                 return a, b
-            self._bounds[a] = self.keys[a, b]
+            self.bounds[a] = self.keys[a, b]
 
     def merge(self, a: int, b: int) -> None:
         values, keys, ab = self.values, self.keys, self.values[a, b]
@@ -58,8 +59,8 @@ class Matrix:
         values[a, c] = values[c, a] = merged
         keys[a, c] = keys[c, a] = key(merged)
         keys[b] = keys[:, b] = NEVER
-        np.minimum(self._bounds, keys[a], out=self._bounds)
-        self._bounds[a], self._bounds[b] = keys[a].min(), NEVER
+        np.minimum(self.bounds, keys[a], out=self.bounds)
+        self.bounds[a], self.bounds[b] = keys[a].min(), NEVER
         linkages.join_masses(self.masses, a, b, ab)
 
 

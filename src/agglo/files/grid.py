@@ -46,7 +46,7 @@ def text_grid(text: str, name: str) -> Grid:
     if declared := re.match(r'"?sep=(.)"?\r?\n', text):
         text, separator, skipped = text[declared.end() :], declared[1], 1
     else:
-        separator = _separator(text[:HEAD])
+        separator = separator_of(text[:HEAD])
     if (columns := _regular_columns(text, separator)) is not None:
         with Job() as job:
             job.each(lambda k: columns.__setitem__(k, tidied(columns[k])), range(len(columns)))
@@ -120,7 +120,7 @@ def _columns(rows: Sequence[Sequence[str]]) -> list[Any]:
     return [tidied(pa.array(cells, TEXT)) for cells in zip_longest(*rows)]
 
 
-def _separator(head: str) -> str:
+def separator_of(head: str) -> str:
     """The one that gives the most lines the same number of cells, and that more than one."""
     lines = [line for line in head.splitlines()[:100] if line.strip()]
     if all(re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line) for line in lines[1:]) and not any(

@@ -11,17 +11,16 @@ from agglo.prepare.frames import distinct_names
 from agglo.tree.tree import Clusters
 
 
-def label_table(cuts: Sequence[Clusters]) -> Any:
+def label_table(cuts: Sequence[Clusters], more: Sequence[tuple[str, Any]] = ()) -> Any:
     """A column `cluster` or, for several cuts, one for each: `cluster_3`, `cluster_5`."""
-    first, tree = cuts[0], cuts[0].tree
-    assert tree is not None
-    absent = tree.by_row(np.zeros(tree.n, bool), True)
+    basis = cuts[0].basis
+    absent = np.zeros(basis.n_rows, bool) if basis.leaf_of_row is None else basis.leaf_of_row < 0
     columns = [
         ("cluster" if len(cuts) == 1 else f"cluster_{_asked(cut)}", with_gaps(cut.labels, absent))
         for cut in cuts
     ]
-    table = tree.origin.table if tree.origin else None
-    return extended(table, tree.names, len(first.labels), columns)
+    table = basis.origin.table if basis.origin else None
+    return extended(table, basis.names, basis.n_rows, [*columns, *more])
 
 
 def placement_table(labels: Array, distances: Array, far: Array, table: Any) -> Any:

@@ -11,9 +11,8 @@ from typing import Any
 
 from agglo.core.errors import InputError, quoted
 from agglo.core.machine import usable_memory
+from agglo.core.output import STDIN, FilePath
 
-FilePath = str | os.PathLike[str]
-STDIN = "-"
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
@@ -40,8 +39,12 @@ def decoded(raw: bytes, name: str, encoding: str | None) -> str:
         ) from None
 
 
+def most_bytes() -> float:
+    return min(usable_memory() / MEMORY_PER_BYTE, sys.maxsize)
+
+
 def read_bytes(path: FilePath, name: str) -> bytes:
-    most = min(usable_memory() / MEMORY_PER_BYTE, sys.maxsize)
+    most = most_bytes()
     if path == STDIN:
         raw = _up_to(most, sys.stdin.buffer, name)
     else:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agglo.core.errors import CellError, InputError, printable, quoted
+from agglo.core.output import STDIN, FilePath
 from agglo.core.records import Array
 from agglo.files.arrays import read_array
-from agglo.files.raw import STDIN, FilePath, decoded, read_bytes
+from agglo.files.raw import decoded, most_bytes, read_bytes
 
 SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"PK\x03\x04": "zip", b"\xd0\xcf\x11": "xls"}
 BINARY = (".npy", ".npz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -44,6 +45,8 @@ def read(
 ) -> Any:
     """Read CSV or TSV (also gzipped), Excel, Parquet or JSON Lines as a DataFrame; or .npy or .npz.
 
+    A folder of .txt and .md files, or a text file of one document a line, is a table of documents.
+
     Args:
         path: The file, or "-" for standard input.
         sheet: A workbook's sheet, by name or by number from 1. By default the first with numbers.
@@ -60,8 +63,14 @@ def read_input(path: FilePath, how: Reading) -> Input:
         raise InputError(f'decimal={quoted(how.decimal)} is unknown. Give "." or ",".')
     suffix = Path(os.fspath(path).lower().removesuffix(".gz")).suffix
     try:
+        if path != STDIN and os.path.isdir(path):
+            from agglo.files.documents import read_folder
+
+            return Input(read_folder(Path(path), how.encoding), name, unit="file")
         if os.fspath(path).lower().endswith(".npy") and os.path.isfile(path):
             return Input(read_array(path, name), name)
+        if suffix in (".csv", ".tsv") and how == Reading() and (found := _quickly(path, name)):
+            return found
         raw = read_bytes(path, name)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from None
@@ -89,7 +98,30 @@ def read_input(path: FilePath, how: Reading) -> Input:
 
         frame, lines = read_json_lines(text, name)
         return Input(frame, name, lines)
+    if suffix in (".txt", ".md", "") and how.header is None:
+        from agglo.files import documents
+
+        if documents.is_prose(text):
+            return Input(documents.read_lines(text), name)
     return _table(text, name, how)
+
+
+def _quickly(path: FilePath, name: str) -> Input | None:
+    from agglo.files import grid, quick
+    from agglo.prepare import frames
+
+    if not os.path.isfile(path) or not quick.LEAST_BYTES < os.path.getsize(path) < most_bytes():
+        return None
+    try:
+        if (text := quick.head_of(path)) is None:
+            return None
+        head, separator = _table(text, name, Reading()), grid.separator_of(text)
+    except InputError:
+        return None
+    lines = None if head.lines is None else list(head.lines)
+    usual = head.data.attrs == {frames.NOTES: ()} and lines == list(range(2, len(head.data) + 2))
+    frame = quick.read_like(path, head.data, separator) if usual and separator in ",\t" else None
+    return None if frame is None else Input(frame, name, range(2, len(frame) + 2))
 
 
 def _table(content: bytes | str, name: str, how: Reading) -> Input:

@@ -2,10 +2,12 @@
 
 import functools
 
+from agglo.core import output
 from agglo.core.errors import InputError
-from agglo.files import archive, exports, output
-from agglo.files.raw import FilePath
-from agglo.tree.tree import Clusters, Tree, tree_and_clusters
+from agglo.core.output import FilePath
+from agglo.files import archive, exports, unarchive
+from agglo.tree.arguments import tree_and_clusters
+from agglo.tree.tree import Clusters, Tree
 
 FORMATS = (".agglo", ".nwk", ".json")
 
@@ -24,16 +26,14 @@ def save(result: Tree | Clusters, path: FilePath, *, data: bool = True) -> None:
 
 
 def writer_for(result: Tree | Clusters, suffix: str, data: bool) -> output.Writer:
-    parts = tree_and_clusters(result, "save")
-    if suffix == ".agglo":
-        return functools.partial(archive.write_archive, *parts, data=data)
-    return functools.partial(
-        exports.write_newick if suffix == ".nwk" else exports.write_json, *parts
-    )
+    if suffix == ".agglo" and isinstance(result, Tree | Clusters):
+        return functools.partial(archive.write_archive, result, data=data)
+    write = exports.write_newick if suffix == ".nwk" else exports.write_json
+    return functools.partial(write, *tree_and_clusters(result, f"Saving as {suffix}"))
 
 
 def load(path: FilePath) -> Tree | Clusters:
     """The `Tree` or the `Clusters` that was saved in an .agglo file. No code in it is run."""
     if str(path).lower().endswith(FORMATS[1:]):
         raise InputError("Newick and JSON are for other programs. Save as .agglo to load again.")
-    return archive.read_archive(path)
+    return unarchive.read_archive(path)

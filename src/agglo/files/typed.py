@@ -60,7 +60,7 @@ def typed_frame(
             values, stray = written[k].values(mark or ".")
             values = None if stray.any() else values
         dates = [grid.dates[k][row] for row in rows] if k in grid.dates else None
-        columns[labels[k]] = _column(column, values, dates)
+        columns[labels[k]] = typed_column(column, values, dates)
     return pd.DataFrame(columns, copy=False)
 
 
@@ -92,7 +92,7 @@ def _refuse_doubt(cell: str, separator: str | None, place: str) -> None:
         )
 
 
-def _column(cells: Any, values: Array | None, dates: list[Any] | None) -> Any:
+def typed_column(cells: Any, values: Array | None, dates: list[Any] | None) -> Any:
     if dates and all(isinstance(cell, datetime.date) or cell == "" for cell in dates):
         return pd.array([cell or None for cell in dates], object)
     if values is None:

@@ -1,7 +1,9 @@
 """Whatever is array-like, to a matrix of finite numbers."""
 
+import itertools
 import math
 import sys
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,9 @@ import numpy as np
 from agglo.core.errors import InputError, counted, quoted
 from agglo.core.job import spans
 from agglo.core.records import Array
+
+DOCUMENTS = "agglo.documents"
+"""A key of `DataFrame.attrs`: the columns in which `read` put documents."""
 
 
 def is_sparse(data: object) -> bool:
@@ -19,6 +24,22 @@ def is_sparse(data: object) -> bool:
 def is_table(data: object) -> bool:
     libraries = (sys.modules.get(name) for name in ("pandas", "polars"))
     return any(isinstance(data, (lib.DataFrame, lib.Series)) for lib in libraries if lib)
+
+
+def holds_documents(data: Any) -> bool:
+    """A list or column of strings, or a table in which `read` found documents."""
+    if len(getattr(data, "shape", (0,))) == 2:
+        return DOCUMENTS in getattr(data, "attrs", ())
+    if is_sparse(data) or not (isinstance(data, list | tuple | np.ndarray) or is_table(data)):
+        return False
+    if (
+        getattr(data, "ndim", 1) != 1
+        or getattr(getattr(data, "dtype", None), "kind", "O") in "fiub"
+    ):
+        return False
+    first = list(itertools.islice(data, 100))
+    words = sum(isinstance(item, str) for item in first)
+    return words > sum(isinstance(item, Real) and not math.isnan(item) for item in first)
 
 
 def cell(*index: int) -> str:

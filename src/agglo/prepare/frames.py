@@ -1,6 +1,6 @@
 """Any table as a pandas DataFrame with plain names, and its columns as numbers or as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -118,3 +118,36 @@ def _why(column: Any, row: int) -> str:
         return " that can be clustered"
     alone = Numerals(cells_of(column.iloc[row : row + 1]))
     return " in the same form as the others in its column" * bool(alone.numeric[0])
+
+
+def by_names(values: Any, names: tuple[str, ...] | None, n: int, option: str) -> Any:
+    """A Series or DataFrame with a row for each of n, joined by name if both sides have names."""
+    values = values.to_pandas() if hasattr(values, "to_pandas") else values
+    if isinstance(values, Mapping):
+        columns = any(np.ndim(value) or isinstance(value, Mapping) for value in values.values())
+        values = pd.DataFrame(values) if columns else pd.Series(values)
+    elif not isinstance(values, pd.Series | pd.DataFrame):
+        if np.ndim(values) != 1:
+            raise InputError(f"{option} must have one value for each row, in a list or a Series.")
+        values = pd.Series(list(values))
+    theirs = index_names(values)
+    if names is not None and theirs is None and isinstance(values, pd.DataFrame):
+        keys = [key for key in values if set(names) <= set(texts_of(values[key]))]
+        values = values.set_index(keys[0]) if keys and values.shape[1] > 1 else values
+        theirs = index_names(values)
+    if names is not None and theirs is not None and theirs != names:
+        if not set(names).isdisjoint(theirs):
+            if len(set(theirs)) < len(theirs):
+                raise InputError(f"{option} has a name twice, so it cannot be joined by name.")
+            return values.set_axis(theirs).reindex(names).reset_index(drop=True)
+        if not types.is_integer_dtype(values.index):
+            raise InputError(
+                f"{option} shares no name with the rows: it has {listed(theirs, 3)}, and they have "
+                f"{listed(names, 3)}. Use the rows' names, or give a plain list."
+            )
+    if len(values) != n:
+        raise InputError(
+            f"{option} has {len(values):,} values, and there are {n:,} rows. Give one for each "
+            "row, or give both the same names."
+        )
+    return values.reset_index(drop=True)

@@ -14,7 +14,7 @@ from agglo.prepare.options import Options, Selection, settle_linkage, settle_met
 from agglo.prepare.points import to_points
 from agglo.prepare.recipes import fit_recipe
 from agglo.prepare.weights import checked_weights
-from agglo.rules.linkages import Linkage
+from agglo.rules.linkages import GEOMETRIC, Linkage
 
 COPIED_BYTES = 1 << 26
 """A tree keeps its own copy of an array up to this size, and shares a larger one."""
@@ -33,6 +33,11 @@ class Prepared(NamedTuple):
 
 
 def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
+    if selection.text is not None or arrays.holds_documents(data):
+        return _from_documents(data, options, selection)
+    for name in ("vectors", "tfidf"):
+        if getattr(selection, name) is not None:
+            raise InputError(f"{name}= goes with documents. Name the columns of text with text=.")
     if arrays.is_table(data):
         return _from_table(data, options, selection)
     selection.refuse_table_options("an array")
@@ -87,6 +92,37 @@ def _from_table(data: Any, options: Options, selection: Selection) -> Prepared:
     return prepared._replace(origin=replace(prepared.origin, table=table.frame), names=table.names)
 
 
+def _from_documents(data: Any, options: Options, selection: Selection) -> Prepared:
+    from agglo.prepare import documents
+
+    notes: list[str] = []
+    found = documents.read_documents(data, selection, notes)
+    words, vocabulary = documents.fit_words(found, selection.tfidf, notes)
+    rows, usable = words, np.diff(words.indptr) > 0
+    if selection.vectors is not None:
+        rows, usable = arrays.checked_rows(selection.vectors), np.ones(len(usable), bool)
+        if rows.shape[0] != len(usable):
+            raise InputError(
+                f"vectors= has {rows.shape[0]:,} rows, and there are {len(usable):,} documents. "
+                "Give one for each, in the same order."
+            )
+    if options.metric is None and options.rule not in GEOMETRIC:
+        options = options._replace(metric="cosine")
+        notes.append("Cosine distance, as the rows are documents. Change it with metric=.")
+    selection = selection._replace(weights=found.weights)
+    prepared = _from_rows(rows, None, options, selection, notes, usable)
+    if not usable.all():
+        out = np.flatnonzero(~usable).tolist()
+        notes.append(
+            f"Left out, as empty or without a usable word: {counted(len(out), 'document')} "
+            f"(row{'s' * (len(out) > 1)} {listed(out, 20)})."
+        )
+    own = selection.vectors is not None
+    recipe = replace(prepared.origin.recipe, id=found.id, vocabulary=vocabulary, vectors=own)
+    origin = replace(prepared.origin, recipe=recipe, table=found.table, words=words)
+    return prepared._replace(origin=origin, names=found.names)
+
+
 def _holds_distances(frame: Any) -> bool:
     """Only for a table from `read`. Any other that plainly does is an error, as an array is."""
     from agglo.prepare import frames, matrix_tables
@@ -110,6 +146,7 @@ def _from_rows(
     options: Options,
     selection: Selection,
     notes: list[str],
+    usable: Any = None,
 ) -> Prepared:
     """Only a table's rows may have gaps."""
     if options.metric is None and looks_like_distances(rows):
@@ -118,8 +155,9 @@ def _from_rows(
     varying = leaf_of_row = None
     if table is not None:
         varying = int(np.sum(np.fmin.reduce(rows, axis=0) < np.fmax.reduce(rows, axis=0)))
-        if not (usable := ~np.isnan(rows).all(axis=1)).all():
-            leaf_of_row, kept = np.where(usable, np.cumsum(usable) - 1, -1), usable
+        usable = ~np.isnan(rows).all(axis=1)
+    if usable is not None and not usable.all():
+        leaf_of_row, kept = np.where(usable, np.cumsum(usable) - 1, -1), usable
     metric = settle_metric(options, arrays.is_sparse(rows), notes)
     settled = metric, options.p, settle_scale(options, varying, notes)
     recipe = Recipe(*settled, transposed=selection.transpose, **(table.parts if table else {}))

@@ -12,6 +12,13 @@ from agglo.prepare import arrays
 def new_rows_for(data: Any, recipe: Recipe, old: Any) -> tuple[Any, Array, Any]:
     """The rows, whether each has a usable value, and the table if there is one."""
     table = None
+    if recipe.vocabulary is not None and not recipe.vectors and not arrays.is_sparse(data):
+        from agglo.prepare.documents import new_documents
+
+        rows, table = new_documents(data, recipe.vocabulary)
+        return rows, np.diff(rows.indptr) > 0, table
+    if recipe.vectors and (arrays.holds_documents(data) or arrays.is_table(data)):
+        raise InputError("The tree was built on your own vectors. Give the new rows' vectors.")
     if arrays.is_table(data):
         rows, table = _from_table(data, recipe, old.shape[1])
     elif recipe.levels:

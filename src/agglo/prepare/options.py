@@ -32,6 +32,9 @@ class Selection(NamedTuple):
     transpose: bool = False
     weights: Any = None
     connectivity: Any = None
+    text: Any = None
+    vectors: Any = None
+    tfidf: Any = None
 
     @property
     def weights_column(self) -> str | None:
@@ -43,6 +46,7 @@ class Selection(NamedTuple):
 
     def refuse_table_options(self, instead: str) -> None:
         named = {**dict(zip(self._fields[:4], self, strict=False)), "weights": self.weights_column}
+        named["text"] = self.text
         for option, value in named.items():
             if value is not None:
                 raise InputError(

@@ -21,6 +21,8 @@ def to_points(
     if leaf_of_row is not None:
         # Stand-ins keep the input's row numbers in notes and errors, and are then dropped.
         kept = np.flatnonzero(leaf_of_row >= 0)
+        if not isinstance(rows, np.ndarray):
+            return to_points(rows[kept], recipe, notes)
         stand_in = rows[kept[np.argmax((rows[kept] != rows[kept, :1]).any(axis=1))]]
         return to_points(np.where(leaf_of_row[:, None] < 0, stand_in, rows), recipe, notes).take(
             kept

@@ -67,7 +67,11 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
         )
     parts = {"id": id_column, "columns": tuple(used), "levels": levels}
     nominal = np.array([name in levels and not _is_ordered(frame[name]) for name in used])
-    weights = _weights(frame, weighing[0], rows) if weighing else selection.weights
+    weights = (
+        row_weights(frame, weighing[0], np.isnan(rows).all(axis=1))
+        if weighing
+        else selection.weights
+    )
     table = Table(frame, rows, names, metric, parts, nominal, weights)
     return _transposed(table, bool(weighing)) if selection.transpose else table
 
@@ -118,7 +122,10 @@ def _metric(options: Options, kinds: list[Kind], has_categories: bool, notes: li
     if options.metric is None and (
         has_categories or (Kind.TEXT in kinds and Kind.NUMBER not in kinds)
     ):
-        notes.append("Gower distance, which counts categories. Change it with metric=.")
+        notes.append(
+            "Gower distance, which counts categories. Change it with metric=, or name any columns "
+            "of prose with text=."
+        )
         return "gower"
     return options.metric
 
@@ -167,9 +174,9 @@ def _note_aside(aside: dict[str, Kind], frame: Any, notes: list[str]) -> None:
         notes.append(f"Set aside: {'; '.join(parts)}. Choose with columns={gower}.")
 
 
-def _weights(frame: Any, name: str, rows: Array) -> Array:
+def row_weights(frame: Any, name: str, absent: Any) -> Array:
     weights = numbers_of(frame, [name], leave_out=False)[:, 0]
-    weights[np.isnan(rows).all(axis=1)] = 1
+    weights[absent] = 1
     for row in np.flatnonzero(~(weights > 0))[:1]:
         found = "an empty cell" if np.isnan(weights[row]) else f"{weights[row]:g}"
         raise CellError(

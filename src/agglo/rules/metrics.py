@@ -67,6 +67,12 @@ EARTH_RADIUS_KM = 6371.0088
 """The mean radius of the WGS 84 ellipsoid."""
 
 
+def title(metric: str) -> str:
+    """The name as it is written in a sentence."""
+    people = ("euclidean", "gower", "hamming", "jaccard", "mahalanobis", "minkowski", "chebyshev")
+    return metric.capitalize() if metric in people else metric
+
+
 def formula_of(metric: object) -> int:
     return FORMULAS[metric] if isinstance(metric, str) else SCIPY
 

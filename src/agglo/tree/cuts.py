@@ -62,6 +62,10 @@ class Cut(NamedTuple):
     similarity: float | None = None
     min_size: int = 1
 
+    def by_count(self, merges: Array, heights: Array) -> "Cut":
+        """The cut by k that keeps as many merges as this one does."""
+        return Cut(len(heights) + 1 - int(self.kept(merges, heights).sum()), min_size=self.min_size)
+
     @property
     def threshold(self) -> float | None:
         return self.height if self.similarity is None else 1 - self.similarity
@@ -72,6 +76,8 @@ class Cut(NamedTuple):
         if len(named) > 1:
             raise InputError(f"{' and '.join(named)} each name a cut. Give only one of them.")
         whole_number(self.min_size, "min_size", 1)
+        if isinstance(self.k, str) and self.k == "auto":
+            raise InputError("To let the data choose k, cut at agglo.suggest(tree).k.")
         if self.k is not None and not (isinstance(self.k, str) and self.k == "gap"):
             whole_number(self.k, "k", 1, n)
         if self.height is not None:

@@ -10,10 +10,14 @@ from agglo.core.records import Array
 class Layout(NamedTuple):
     leaves: Array
     """The leaves in drawing order."""
-    places: Array
-    """Where each leaf stands in that order."""
+    starts: Array
+    """Where each node's first leaf stands in that order."""
     seams: Array
     """The merge that first joins each leaf to the next. The latest in a range joins its ends."""
+
+    @property
+    def places(self) -> Array:
+        return self.starts[: len(self.leaves)]
 
 
 def lay_out(merges: Array, sizes: Array) -> Layout:
@@ -34,7 +38,19 @@ def lay_out(merges: Array, sizes: Array) -> Layout:
     leaves[starts[:n]] = np.arange(n)
     seams = np.empty(n - 1, np.int64)
     seams[starts[n:] + left_sizes - 1] = np.arange(n - 1)
-    return Layout(leaves, starts[:n].copy(), seams)
+    return Layout(leaves, starts, seams)
+
+
+def joining_merges_among(layout: Layout, leaves: Array) -> Array:
+    """For every pair of these leaves, in condensed order, the merge that joins them.
+
+    A leaf that is there twice joins itself at -1.
+    """
+    order = np.argsort(layout.places[leaves])
+    places = layout.places[leaves[order]]
+    seams = np.maximum.reduceat(np.append(layout.seams, -1), places)[:-1]
+    among = Layout(order, np.argsort(order), np.where(np.diff(places) > 0, seams, -1))
+    return np.concatenate([joining_merges(among, i)[i + 1 :] for i in range(len(leaves))])
 
 
 def joining_merges(layout: Layout, leaf: int) -> Array:

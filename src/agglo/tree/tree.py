@@ -1,21 +1,24 @@
 """`Tree`, the result of clustering, and `Clusters`, one cut of it."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from agglo.core.errors import InputError, counted, listed, quoted, whole_number
 from agglo.core.machine import require_pairs_fit
 from agglo.core.records import Array, Metric, Origin, condensed_starts
+from agglo.rules import metrics
 from agglo.tree import cuts, scipy_format
+from agglo.tree.basis import Basis, Flat
 from agglo.tree.cuts import Cut
 from agglo.tree.layout import Layout, joining_merges, lay_out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tree:
+class Tree(Basis):
     """A hierarchy of n leaves, which are nodes 0 to n - 1. Merge i makes node n + i.
 
     Its arrays are read-only, and in merge order. Leaf i is input row i, unless `leaf_of_row` says
@@ -40,6 +43,9 @@ class Tree:
     leaf_of_row: Array | None = None
     """Each input row's leaf, or -1 if it was left out. None where each row is its own leaf."""
 
+    orderer: ClassVar[Callable[["Tree"], "Tree"]]
+    """`build` sets this, as ordering needs the engines, which lie above this layer."""
+
     def __post_init__(self) -> None:
         for array in (self.merges, self.heights, self.sizes, self.edges, self.leaf_of_row):
             if array is not None:
@@ -56,7 +62,6 @@ class Tree:
 
     @property
     def n_rows(self) -> int:
-        """The number of input rows, including any that were left out."""
         return self.n if self.leaf_of_row is None else len(self.leaf_of_row)
 
     @property
@@ -75,13 +80,19 @@ class Tree:
     @property
     def quantity(self) -> str:
         """What the heights measure, in words fit for an axis or a table."""
+        if self.linkage == "bisecting":
+            return "sum of squares"
+        if self.linkage == "diana":
+            return "diameter"
         if self.linkage == "ward":
             return "Ward height" if self.metric is None else "Ward height, sqrt(2 x increase)"
         if self.origin and self.origin.recipe.similarities:
             return "1 - similarity"
         if self.metric == "haversine":
             return "distance in km"
-        return f"{self.metric} distance" if isinstance(self.metric, str) else "distance"
+        return (
+            f"{metrics.title(self.metric)} distance" if isinstance(self.metric, str) else "distance"
+        )
 
     @property
     def leaves(self) -> Array:
@@ -113,8 +124,12 @@ class Tree:
         """
         cut = Cut(k, height, similarity, min_size)
         cut.check(self.n, self.origin is not None and self.origin.recipe.has_similarity)
+        return self.apply(cut)
+
+    def apply(self, cut: Cut) -> "Clusters":
+        """Make a cut that has been checked."""
         groups = cuts.groups_of(self.layout, cut.kept(self.merges, self.heights))
-        return Clusters(*cuts.label(self.by_row(groups, -1), min_size), self, cut)
+        return Clusters(*cuts.label(self.by_row(groups, -1), cut.min_size), self, cut)
 
     def cophenetic(self, i: int | str | None = None, j: int | str | None = None) -> Any:
         """The height at which two rows, given by number or name, first share a cluster.
@@ -125,6 +140,13 @@ class Tree:
             return self._all_cophenetic()
         low, high = sorted(self.layout.places[[self._leaf(i, "i"), self._leaf(j, "j")]])
         return float(self.heights[self.layout.seams[low:high].max()]) if low < high else 0.0
+
+    def reordered(self) -> "Tree":
+        """The same tree, with the leaf order that has the least total distance between neighbours.
+
+        It takes up to 10,000 leaves, and needs the data that was clustered.
+        """
+        return Tree.orderer(self)
 
     def to_scipy(self) -> Array:
         """The linkage matrix that `scipy.cluster.hierarchy` works on."""
@@ -161,9 +183,13 @@ class Tree:
         """Each input row's value, given each leaf's."""
         return by_leaf if self.leaf_of_row is None else np.append(by_leaf, absent)[self.leaf_of_row]
 
-    def name_of(self, row: int) -> str:
-        """An input row's name, or its number if it has none."""
-        return (self.names and self.names[row]) or str(row)
+    def sums(self, by_leaf: Array) -> Array:
+        """For every node, the sum of its leaves' values."""
+        running = np.cumsum(np.append(np.zeros(1, by_leaf.dtype), by_leaf[self.layout.leaves]))
+        starts = self.layout.starts
+        return np.asarray(
+            running[starts + np.append(np.ones(self.n, int), self.sizes)] - running[starts]
+        )
 
     def _leaf(self, row: int | str | None, option: str) -> int:
         if isinstance(row, str):
@@ -198,10 +224,26 @@ class Clusters:
     tree: Tree | None
     cut: Cut | None = None
     """How the tree was cut, if that was by k, height or similarity."""
+    flat: Flat | None = None
+    """Where the clusters came from, if not from a tree."""
+
+    @property
+    def basis(self) -> Basis:
+        basis = self.tree or self.flat
+        assert basis is not None
+        return basis
 
     @property
     def origin(self) -> Origin | None:
-        return self.tree.origin if self.tree else None
+        return self.basis.origin
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self.basis.names
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.basis.notes
 
     @property
     def k(self) -> int:
@@ -210,33 +252,3 @@ class Clusters:
 
     def __repr__(self) -> str:
         return f"<Clusters: k={self.k}, sizes {listed(self.sizes.tolist()) or 'none'}>"
-
-
-def tree_and_clusters(result: object, work: str) -> tuple[Tree, Clusters | None]:
-    """The parts of an argument that may be either."""
-    if isinstance(result, Tree):
-        return result, None
-    if isinstance(result, Clusters) and result.tree is not None:
-        return result.tree, result
-    got = "these clusters have none" if isinstance(result, Clusters) else _is_a(result)
-    raise InputError(f"{work} needs a tree, and {got}. Build one with agglo.cluster.")
-
-
-def checked_clusters(result: object, work: str) -> Clusters:
-    if not isinstance(result, Clusters):
-        raise InputError(f"{work} needs Clusters, and {_is_a(result)}. Get them with tree.cut().")
-    return result
-
-
-def origin_with_data(result: Tree | Clusters, work: str) -> Origin:
-    origin = result.origin
-    if origin is None or origin.source is None:
-        raise InputError(
-            f"{work} needs the data that was clustered, and this tree does not hold it: it came "
-            "from SciPy, or was saved without its data. Cluster the data again."
-        )
-    return origin
-
-
-def _is_a(result: object) -> str:
-    return f"this is a {type(result).__name__}"

@@ -1,39 +1,45 @@
 """What the command prints: what was clustered, what was decided, the cut, and the clusters."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from agglo.analysis.assigning import Placement
-from agglo.analysis.describing import digests_of
-from agglo.analysis.profiles import rounded
+from agglo.analysis.describing import digests_of, members_of
+from agglo.analysis.suggesting import Suggestion
 from agglo.core.errors import counted, listed
+from agglo.core.text import as_options, clipped, paragraph, rounded, table
+from agglo.rules import metrics
+from agglo.tree.basis import Flat
 from agglo.tree.tree import Clusters, Tree
-from agglo.views.text import as_options, clipped, paragraph, table
 
 MOST_CLUSTERS = 12
+METHODS = {
+    None: "a given tree",
+    "ward": "Ward linkage",
+    "bisecting": "bisecting k-means",
+    "diana": "DIANA",
+    "buckshot": "Buckshot",
+    "dedupe": "complete linkage up to a threshold",
+}
 
 
-def summary(cuts: Sequence[Clusters]) -> str:
-    tree = cuts[0].tree
-    assert tree is not None
-    parts = [paragraph(headline(tree))]
-    parts[0] += "".join("\n" + paragraph(as_options(note), "- ", "  ") for note in tree.notes)
-    for clusters in cuts:
-        parts += [paragraph(as_options(cut_line(clusters))), cluster_table(clusters)]
-    return "\n\n".join(filter(None, parts))
+def preamble(result: Tree | Clusters) -> str:
+    notes = (paragraph(as_options(note), "- ", "  ") for note in result.notes)
+    return "\n".join([paragraph(headline(result)), *notes])
 
 
-def headline(tree: Tree) -> str:
-    origin, metric = tree.origin, tree.metric
-    what = counted(tree.n, "row")
-    if origin is not None and (origin.recipe.columns or origin.rows is not None):
-        width = len(origin.recipe.columns or ()) or origin.rows.shape[1]
-        what += f" by {counted(width, 'column')}"
-    how = f"{tree.linkage} linkage" if tree.linkage else "a given tree"
-    if isinstance(metric, str):
-        how += f", {metric} distance"
-    return f"Clustered {what}: {how}.".replace("ward", "Ward").replace("eucl", "Eucl")
+def headline(result: Tree | Clusters) -> str:
+    basis = result if isinstance(result, Tree) else result.basis
+    origin, count = basis.origin, len(basis.kept_rows)
+    what = counted(count, "row")
+    if origin is not None and origin.recipe.vocabulary is not None:
+        what = counted(count, "document")
+    elif origin is not None and (origin.recipe.columns or origin.rows is not None):
+        what += f" by {counted(len(origin.recipe.columns or ()) or origin.rows.shape[1], 'column')}"
+    method = basis.method if isinstance(basis, Flat) else getattr(basis, "linkage", None)
+    how = METHODS.get(method, f"{method} linkage")
+    if origin is not None and isinstance(origin.recipe.metric, str):
+        how += f", {metrics.title(origin.recipe.metric)} distance"
+    return f"Clustered {what}: {how}."
 
 
 def cut_line(clusters: Clusters) -> str:
@@ -47,41 +53,75 @@ def cut_line(clusters: Clusters) -> str:
         line += f", cut at {cut.height:g} ({tree.quantity})."
     else:
         kept = int(cut.kept(tree.merges, tree.heights).sum())
-        line += ", cut at the largest gap" if cut.k in (None, "gap") else ", cut"
+        line += ", cut at the largest gap," if cut.k in (None, "gap") else ", cut"
         if 0 < kept < tree.n - 1:
             below, above = map(rounded, tree.heights[kept - 1 : kept + 1])
             line += f" between {below} and {above} ({tree.quantity})."
         else:
             line += f" {'above' if kept else 'below'} every merge."
-        line += " Choose another cut with k= or height=." * (cut.k is None)
-    small = np.count_nonzero(clusters.labels < 0) - np.count_nonzero(
-        tree.by_row(np.zeros(tree.n), 1)
-    )
-    if small:
+    if small := np.count_nonzero(clusters.labels[tree.kept_rows] < 0):
         line += f" Label -1: {counted(int(small), 'row')} in groups of under {cut.min_size}."
     return line
 
 
-def cluster_table(clusters: Clusters) -> str:
-    tree = clusters.tree
-    assert tree is not None
-    digests, _ = digests_of(clusters, MOST_CLUSTERS)
+def choice_line(suggestion: Suggestion | None) -> str:
+    """What the command says where it chose the cut."""
+    if suggestion is None:
+        said = "The saved tree has no data to test for clusters, so the largest gap makes the cut."
+    elif suggestion.k is None:
+        said = f"{suggestion.verdict} The largest gap makes the cut instead."
+    else:
+        said = suggestion.verdict
+    return paragraph(as_options(f"{said} Choose another cut with k= or height=."))
+
+
+def cluster_table(clusters: Clusters, most: int = MOST_CLUSTERS, titles: int = 2) -> str:
+    documents = clusters.origin is not None and clusters.origin.words is not None
+    digests, _ = digests_of(clusters, most, titles if documents else 1)
     if not digests:
         return ""
-    header = ["Cluster", "Rows"]
+    header, name_of = ["Cluster", "Rows"], clusters.basis.name_of
     rows: list[list[object]] = [[label, f"{d.size:,}"] for label, d in enumerate(digests)]
-    if digests[0].typical:
-        header.append("Most typical" if tree.names else "Typical row")
+    if documents:
+        header.append("Terms, and the most typical titles")
+        heads, rows = rows, []
+        for row, digest in zip(heads, digests, strict=True):
+            rows.append([*row, ", ".join(digest.terms)])
+            rows += [["", "", "  " + clipped(name_of(best), 76)] for best in digest.typical]
+    elif digests[0].typical:
+        header.append("Most typical" if clusters.names else "Typical row")
         for row, digest in zip(rows, digests, strict=True):
-            row.append(clipped(tree.name_of(digest.typical[0]), 28))
-    if any(digest.traits for digest in digests):
-        header.append("What sets it apart (cluster vs all)")
-        for row, digest in zip(rows, digests, strict=True):
-            row.append("; ".join(clipped(trait, 70) for trait in digest.traits))
+            row.append(clipped(name_of(digest.typical[0]), 28))
+        if any(digest.traits for digest in digests):
+            header.append("What sets it apart (cluster vs all)")
+            for row, digest in zip(rows, digests, strict=True):
+                row.append("; ".join(clipped(trait, 70) for trait in digest.traits))
     text = table(header, rows, ">><<"[: len(header)])
     if rest := clusters.sizes[len(digests) :].tolist():
         text += "\n" + paragraph(f"The sizes of the other {len(rest):,}: {listed(rest, 40)}.")
     return text
+
+
+def duplicates_summary(clusters: Clusters, similarity: float) -> str:
+    sizes = clusters.sizes[clusters.sizes > 1]
+    total = int(sizes.sum())
+    said = (
+        f"{counted(len(sizes), 'group')} of near-duplicates, with {counted(total, 'row')} in all. "
+        f"Within a group, every pair has a similarity of {similarity:g} or more. The column "
+        f'"keep" is false for all but the first of each: {counted(total - len(sizes), "row")}. '
+        "Nothing was dropped."
+    )
+    rows = [
+        [
+            label,
+            f"{len(own):,}",
+            " | ".join(clipped(clusters.basis.name_of(row), 36) for row in own[:2].tolist()),
+        ]
+        for label, own in enumerate(members_of(clusters.labels, min(len(sizes), MOST_CLUSTERS)))
+    ]
+    return "\n\n".join(
+        [paragraph(said), *[table(["Group", "Rows", "The first two"], rows, ">><")] * bool(rows)]
+    )
 
 
 def placement_summary(placement: Placement, k: int) -> str:

@@ -11,9 +11,17 @@ from agglo.core.errors import printable
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 OPTIONS = (
     "linkage|metric|scale|columns|ignore|id|categories|transpose|weights|beta|p|threads|k|height"
-    "|similarity|min_size|distances|similarities|sheet|header|decimal|encoding|data"
+    "|similarity|min_size|distances|similarities|sheet|header|decimal|encoding|data|seed|truth"
+    "|text|vectors|numbers|min_df|max_df|ngrams|stop_words|annotations"
 )
 MENTION = re.compile(rf"{QUOTED}|(?<![\w/.-])({OPTIONS})=(\[{QUOTED}\]|{QUOTED}|[\w.+-]*\w)?")
+
+
+class Printed:
+    """A result that shows as its own text, at a prompt as well."""
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def as_options(message: str) -> str:
@@ -44,6 +52,11 @@ def paragraph(text: str, first: str = "", rest: str = "") -> str:
         break_on_hyphens=False,
         break_long_words=False,
     )
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """To so many significant digits, or to the whole number if that has more."""
+    return f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
 def clipped(text: str, most: int) -> str:

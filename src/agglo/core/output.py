@@ -8,8 +8,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from agglo.core.errors import InputError, printable
-from agglo.files.raw import STDIN, FilePath
 
+FilePath = str | os.PathLike[str]
+STDIN = "-"
 Writer = Callable[[Path], object]
 _unfinished: set[Path] = set()
 

@@ -1,0 +1,79 @@
+"""Checking the outputs before the work, and writing them after it."""
+
+import functools
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from agglo.cli.inputs import sources
+from agglo.core import output
+from agglo.core.errors import known_name, printable
+from agglo.core.text import as_options, paragraph
+from agglo.files import archive, labels, saving, sheets
+from agglo.tree.tree import Clusters
+
+PICTURES = (".png", ".svg", ".pdf")
+FORMATS = (*sheets.FORMATS, *saving.FORMATS, *PICTURES, ".html")
+FLAT_FORMATS = (*sheets.FORMATS, ".agglo", *PICTURES)
+
+
+def check(given: SimpleNamespace, formats: tuple[str, ...]) -> None:
+    output.check_outputs(given.output or [], formats, sources(given))
+    if given.orientation is not None:
+        known_name(given.orientation, ("upright", "sideways", "circular"), "orientation")
+
+
+def check_room(given: SimpleNamespace, rows: int, added: int, table: Any) -> None:
+    if any(Path(path).suffix.lower() == ".xlsx" for path in given.output or []):
+        sheets.check_fits_excel(rows, added, table)
+
+
+def write_results(given: SimpleNamespace, cuts: list[Clusters], found: dict[str, Any]) -> str:
+    """Every cut goes into a table of labels, and the first into anything else."""
+    writers: dict[Any, output.Writer] = {}
+    holds, first = {}, cuts[0]
+    for path in given.output or []:
+        suffix = output.format_of(path, FORMATS)
+        if suffix in sheets.FORMATS:
+            scores = [("stability", found["stability"].scores)] if "stability" in found else []
+            writers[path] = functools.partial(sheets.write_table, labels.label_table(cuts, scores))
+        elif suffix in saving.FORMATS:
+            writers[path] = saving.writer_for(first, suffix, given.data)
+            holds[path] = archive.contents(first.basis, given.data) * (suffix == ".agglo")
+        elif suffix in PICTURES:
+            writers[path] = picture_writer(functools.partial(_picture, given, first, found))
+        else:
+            from agglo.views.report import report
+
+            page = report(
+                first, stability=found.get("stability"), suggestion=found.get("suggestion")
+            )
+            writers[path], holds[path] = page.write, page.holds
+    return write(writers, holds)
+
+
+def write_table(given: SimpleNamespace, table: Any) -> str:
+    return write(dict.fromkeys(given.output or [], functools.partial(sheets.write_table, table)))
+
+
+def write(writers: dict[Any, output.Writer], holds: dict[Any, str] | None = None) -> str:
+    output.write_all(writers)
+    said = (f"Wrote {printable(str(p))}. {as_options((holds or {}).get(p, ''))}" for p in writers)
+    return "\n".join(map(paragraph, said))
+
+
+def picture_writer(draw: Any) -> output.Writer:
+    import matplotlib
+
+    from agglo.views.plots.saving import write_picture
+
+    matplotlib.use("agg")
+    return lambda path: write_picture(draw(), path)
+
+
+def _picture(given: SimpleNamespace, clusters: Clusters, found: dict[str, Any]) -> Any:
+    from agglo import plot
+
+    if clusters.tree is None:
+        return plot.scatter(clusters)
+    return plot.dendrogram(clusters, orientation=given.orientation, support=found.get("support"))

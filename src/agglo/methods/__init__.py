@@ -1,0 +1,1 @@
+"""Other ways to group: top-down, by Buckshot, and near-duplicates."""

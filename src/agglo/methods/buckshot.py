@@ -1,0 +1,133 @@
+"""`buckshot` and `gather`, from Scatter/Gather (Cutting, Karger, Pedersen and Tukey, 1992)."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agglo.build import prepare_with
+from agglo.core.errors import InputError, counted, listed, whole_number
+from agglo.core.job import Job
+from agglo.core.records import Array, Origin, Points
+from agglo.core.seeds import sample_of, seeded
+from agglo.engines.problem import Problem, taken
+from agglo.methods import kmeans
+from agglo.prepare.inputs import Prepared
+from agglo.rules import linkages, metrics
+from agglo.rules.linkages import Linkage
+from agglo.tree import cuts
+from agglo.tree.arguments import checked_clusters, origin_with_data
+from agglo.tree.basis import Flat
+from agglo.tree.cuts import Cut
+from agglo.tree.tree import Clusters, Tree
+
+GATHERED_SAMPLE = 300
+"""`gather` samples at least so many rows, as they cost no time that a person would notice."""
+MOST_CENTROID_CELLS = 1 << 28
+
+
+def buckshot(
+    data: Any,
+    k: int,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Clusters:
+    """Flat clusters in linear time: a Ward tree of about sqrt(k n) rows seeds k-means on all n.
+
+    Under cosine and correlation, the k-means is spherical. `data` and the other keywords are as
+    for `cluster`. The same seed gives the same clusters, on any number of threads.
+
+    >>> buckshot([0, 1, 2, 20, 21], 2).labels
+    array([0, 0, 0, 1, 1])
+    """
+    with Job(threads, progress, may_compile=False) as job:
+        return scattered(prepare_with(data, options, "buckshot"), k, seed, job)
+
+
+def scattered(prepared: Prepared, k: int, seed: int, job: Job, least: int = 0) -> Clusters:
+    points = kmeans.points_with_means(prepared.origin.source, "Buckshot")
+    k = whole_number(k, "k", 1, len(points))
+    groups, size = _groups(points, prepared.origin.weights, k, least, seed, job)
+    note = f"A Ward tree of {counted(size, 'row')} gave k-means its start. seed= draws others."
+    return flat_clusters("buckshot", prepared._replace(notes=[*prepared.notes, note]), groups)
+
+
+def flat_clusters(method: str, prepared: Prepared, groups: Array) -> Clusters:
+    leaves = np.arange(len(groups)) if prepared.leaf_of_row is None else prepared.leaf_of_row
+    flat = Flat(method, prepared.names, tuple(prepared.notes), prepared.origin, leaves)
+    return Clusters(*cuts.label(np.append(groups, -1)[leaves]), None, flat=flat)
+
+
+def gather(
+    clusters: Clusters,
+    chosen: int | Iterable[int],
+    k: int | None = None,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Clusters:
+    """Cluster the members of the chosen groups afresh, into k groups or as many as before.
+
+    The result has a label for every original row, which is -1 outside the chosen groups. It comes
+    from Buckshot or, where the metric has no means, from a new tree.
+
+    >>> import agglo
+    >>> gather(agglo.cluster([0, 1, 5, 6, 90]).cut(2), [0], k=2).labels
+    array([ 0,  0,  1,  1, -1])
+    """
+    origin = origin_with_data(checked_clusters(clusters, "gather"), "gather")
+    assert origin.source is not None
+    picks = list(chosen) if isinstance(chosen, Iterable) else [chosen]
+    picks = sorted({whole_number(label, "chosen", 0, clusters.k - 1) for label in picks})
+    if not picks:
+        raise InputError("No cluster was chosen. Give the labels of those to gather.")
+    inside = np.isin(clusters.labels, picks)
+    members = np.flatnonzero(inside[clusters.basis.kept_rows])
+    k = min(clusters.k, len(members)) if k is None else whole_number(k, "k", 1, len(members))
+    weights = None if origin.weights is None else origin.weights[members]
+    source = taken(origin.source, members)
+    origin = replace(origin, source=source, weights=weights, links=None)
+    notes = [f"Gathered {counted(len(members), 'row')} from clusters {listed(picks)}."]
+    leaf_of_row = np.where(inside, np.cumsum(inside) - 1, -1)
+    with Job(threads, progress, may_compile=False) as job:
+        if isinstance(source, Points) and kmeans.has_means(source):
+            groups, _ = _groups(source, weights, k, GATHERED_SAMPLE, seed, job)
+            prepared = Prepared(origin, Linkage(linkages.WARD), clusters.names, notes, leaf_of_row)
+            return flat_clusters("buckshot", prepared, groups)
+        tree = Problem(source, _linkage(clusters.tree, origin), weights).tree(job)
+    known = {"names": clusters.names, "notes": tuple(notes), "leaf_of_row": leaf_of_row}
+    edges = None if tree.edges is None else np.flatnonzero(inside)[tree.edges]
+    return replace(tree, origin=origin, edges=edges, **known).cut(k)  # type: ignore[arg-type]
+
+
+def _linkage(tree: Tree | None, origin: Origin) -> Linkage:
+    name = tree.linkage if tree and tree.linkage in linkages.NAMES else "average"
+    return Linkage(linkages.NAMES.index(name), origin.beta)
+
+
+def _groups(
+    points: Points, weights: Array | None, k: int, least: int, seed: int, job: Job
+) -> tuple[Array, int]:
+    """Each point's cluster, and the size of the sample."""
+    n = len(points)
+    if k * points.width > MOST_CENTROID_CELLS:
+        raise InputError(
+            f"{k:,} centroids of {points.width:,} columns are too many to hold. Lower k=, or drop "
+            "rare terms with min_df=."
+        )
+    job.use_blas()
+    sample = sample_of(n, max(math.ceil(math.sqrt(k * n)), least), seeded(seed))
+    weights = np.ones(n) if weights is None else weights
+    euclidean = replace(
+        points.take(sample), formula=metrics.EUCLIDEAN, extras=np.zeros(len(sample)), exponent=0
+    )
+    seeds = Problem(euclidean, Linkage(linkages.WARD), weights[sample]).tree(job).apply(Cut(k))
+    rows = points.rows if points.sparse else kmeans.rows_of(points, np.arange(n))
+    centres = kmeans.centroids(rows[sample], seeds.labels, weights[sample], k)
+    return kmeans.lloyd(rows, centres, weights, points.formula == metrics.COSINE, job), len(sample)

@@ -1,0 +1,49 @@
+"""Checks on the results that users pass back in."""
+
+from agglo.core.errors import InputError
+from agglo.core.records import Origin, Source
+from agglo.tree.cuts import Cut
+from agglo.tree.tree import Clusters, Tree
+
+
+def tree_and_clusters(result: object, work: str) -> tuple[Tree, Clusters | None]:
+    """The parts of an argument that may be either."""
+    if isinstance(result, Tree):
+        return result, None
+    if isinstance(result, Clusters) and result.tree is not None:
+        return result.tree, result
+    got = "these clusters have none" if isinstance(result, Clusters) else _is_a(result)
+    raise InputError(f"{work} needs a tree, and {got}. Build one with agglo.cluster.")
+
+
+def tree_and_cut(result: object, work: str) -> tuple[Tree, Cut]:
+    tree, clusters = tree_and_clusters(checked_clusters(result, work), work)
+    if clusters is None or clusters.cut is None:
+        raise InputError(f"{work} needs clusters from tree.cut(), and these were made otherwise.")
+    return tree, clusters.cut
+
+
+def checked_clusters(result: object, work: str) -> Clusters:
+    if not isinstance(result, Clusters):
+        raise InputError(f"{work} needs Clusters, and {_is_a(result)}. Get them with tree.cut().")
+    return result
+
+
+def source_of(result: Tree | Clusters, work: str) -> Source:
+    origin = result.origin
+    if origin is None or origin.source is None:
+        raise InputError(
+            f"{work} needs the data that was clustered, and this result does not hold it: it came "
+            "from SciPy, or was saved without its data. Cluster the data again."
+        )
+    return origin.source
+
+
+def origin_with_data(result: Tree | Clusters, work: str) -> Origin:
+    source_of(result, work)
+    assert result.origin is not None
+    return result.origin
+
+
+def _is_a(result: object) -> str:
+    return f"this is a {type(result).__name__}"

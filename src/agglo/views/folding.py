@@ -1,0 +1,83 @@
+"""The top of a tree, with each lower branch folded into one tip, laid out for drawing."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from agglo.core.records import Array
+from agglo.tree.tree import Clusters, Tree
+from agglo.views.colours import MIXED
+
+
+class Folded(NamedTuple):
+    """Items 0 to `tips` - 1 are the tips from left to right, and the rest the merges, in order."""
+
+    nodes: Array
+    """Each item's node in the tree."""
+    children: Array
+    """The two items under each merge."""
+    heights: Array
+    places: Array
+    """Where each item stands along the leaves."""
+    starts: Array
+    counts: Array
+    """Each item's rows, as a range of `tree.leaves`."""
+    labels: Array
+    """The cluster of all its rows, or MIXED."""
+
+    @property
+    def tips(self) -> int:
+        return len(self.children) + 1
+
+
+def fold(tree: Tree, clusters: Clusters | None, most: int, to_scale: bool = False) -> Folded:
+    """Tips are one unit apart or, `to_scale`, as wide as their rows."""
+    n, shown = tree.n, min(most, tree.n) - 1
+    merges, made = tree.merges[n - 1 - shown :], np.arange(2 * n - 1 - shown, 2 * n - 1)
+    tips = np.setdiff1d(np.append(merges, 2 * n - 2), made)
+    nodes = np.append(tips[np.argsort(tree.layout.starts[tips])], made)
+    order = np.argsort(nodes)
+    children = order[np.searchsorted(nodes, merges, sorter=order)]
+    rows = np.ones(n, int) if tree.leaf_of_row is None else np.bincount(tree.leaf_of_row + 1)[1:]
+    before = np.append(0, np.cumsum(rows[tree.layout.leaves]))
+    first = tree.layout.starts[nodes]
+    starts, stops = before[first], before[first + np.append(np.ones(n, int), tree.sizes)[nodes]]
+    places = (starts + stops - 1) / 2 if to_scale else np.arange(len(nodes), dtype=float)
+    for merge, (left, right) in enumerate(children.tolist(), shown + 1):
+        places[merge] = (places[left] + places[right]) / 2
+    labels = np.full(len(nodes), MIXED)
+    if clusters is not None:
+        in_order = clusters.labels[tree.leaves]
+        changes = np.append(0, np.cumsum(in_order[1:] != in_order[:-1]))
+        labels = np.where(changes[starts] == changes[stops - 1], in_order[starts], MIXED)
+    heights = np.append(np.zeros(n), tree.finite_heights)[nodes]
+    return Folded(nodes, children, heights, places, starts, stops - starts, labels)
+
+
+def tip_names(tree: Tree, folded: Folded) -> list[str]:
+    """A row's name, or a folded branch's count."""
+    rows, counts = tree.leaves[folded.starts[: folded.tips]], folded.counts[: folded.tips]
+    return [
+        tree.name_of(row) if count == 1 else f"({count:,})"
+        for row, count in zip(rows.tolist(), counts.tolist(), strict=True)
+    ]
+
+
+def cut_level(clusters: Clusters | None) -> float | None:
+    """The height at which to draw the cut: the one that was named, or midway between two merges."""
+    if clusters is None or clusters.cut is None or clusters.tree is None or clusters.tree.n < 2:
+        return None
+    tree, cut = clusters.tree, clusters.cut
+    levels = np.maximum.accumulate(tree.finite_heights)
+    kept = int(cut.kept(tree.merges, tree.heights).sum())
+    if cut.threshold is not None and cut.threshold < levels[-1]:
+        return cut.threshold
+    levels = np.concatenate([[0], levels, [1.06 * levels[-1]]])
+    return float(levels[kept] / 2 + levels[kept + 1] / 2)
+
+
+def label_runs(labels: Array) -> list[tuple[int, int, int]]:
+    """The label, start and stop of each run of equal labels."""
+    edges = np.flatnonzero(np.diff(labels, prepend=MIXED - 1, append=MIXED - 1)).tolist()
+    return [(int(labels[start]), start, stop) for start, stop in itertools.pairwise(edges)]

@@ -1,0 +1,49 @@
+"""Drawing a folded tree's lines and wedges, in any direction."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
+
+from agglo.core.records import Array
+from agglo.views.colours import colour
+from agglo.views.folding import Folded
+
+Projection = Callable[[Array, Array], Array]
+"""From places along the leaves and heights, to points on the axes."""
+
+
+def upright(places: Array, heights: Array) -> Array:
+    return np.stack(np.broadcast_arrays(places, heights), axis=-1)
+
+
+def sideways(places: Array, heights: Array) -> Array:
+    return upright(heights, places)
+
+
+def draw_branches(
+    ax: Any, folded: Folded, project: Projection, to_scale: bool = False, curve: int = 2
+) -> None:
+    """Each branch has its own cluster's colour, right up to where it joins another."""
+    places, heights, labels = folded.places, folded.heights, folded.labels
+    lines, colours = [], []
+    for merge, pair in enumerate(folded.children.tolist(), folded.tips):
+        for child in pair:
+            across = np.append(places[child], np.linspace(places[child], places[merge], curve))
+            lines.append(project(across, np.append(heights[child], [heights[merge]] * curve)))
+            colours.append(colour(int(labels[child])))
+    width = float(np.clip(60 / folded.tips, 0.5 if to_scale else 0.8, 1.6))
+    ax.add_collection(
+        LineCollection(lines, colors=colours, linewidths=width, capstyle="butt", joinstyle="miter")
+    )
+    tips = np.flatnonzero(folded.counts[: folded.tips] > 1)
+    halves = folded.counts[tips] / 2 if to_scale else np.full(len(tips), 0.4)
+    wedges = [
+        project(places[tip] + np.array([-half, 0, half]), np.array([0, heights[tip], 0]))
+        for tip, half in zip(tips, halves, strict=True)
+    ]
+    fills = [colour(label) for label in labels[tips].tolist()]
+    ax.add_collection(
+        PolyCollection(wedges, facecolors=fills, edgecolors=fills, alpha=0.55, linewidths=0.4)
+    )

@@ -1,0 +1,212 @@
+"""`dendrogram`."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.ticker import MaxNLocator
+
+from agglo.core.errors import InputError, known_name, whole_number
+from agglo.core.records import Array
+from agglo.core.text import rounded, shown_width
+from agglo.tree.arguments import tree_and_clusters
+from agglo.tree.tree import Clusters, Tree
+from agglo.views.colours import INK, MIXED, colour, ink_on
+from agglo.views.folding import Folded, cut_level, fold, label_runs, tip_names
+from agglo.views.plots import canvas
+from agglo.views.plots.branches import Projection, draw_branches, sideways, upright
+from agglo.views.plots.canvas import LARGEST_FONT, LETTER, LINE, SMALLEST_FONT, Shrinker
+from agglo.views.plots.topics import topic_legend
+
+ORIENTATIONS = ("upright", "sideways", "circular")
+WHOLE, FOLDED = 180, 48
+"""On a figure of its own, a tree of up to so many leaves is drawn whole; else so many tips."""
+INCHES_PER_TIP = 0.15
+BAND = 0.045
+"""The depth of the band of cluster numbers, as a share of the tree's height."""
+OPENING = 0.06
+"""The share of a circle that is left open for the axis."""
+AU_COLOUR = "#b2182b"
+
+
+def dendrogram(
+    result: Tree | Clusters,
+    *,
+    orientation: str | None = None,
+    max_leaves: int | None = None,
+    support: Any = None,
+    increases: bool = False,
+    ax: Any = None,
+) -> Any:
+    """Draw a tree, or a cut with its line and its clusters' colours. Returns the axes.
+
+    Args:
+        result: A `Tree` or `Clusters`.
+        orientation: "upright", "sideways" or "circular". By default sideways for long names.
+        max_leaves: Fold the tree into at most so many tips. By default, as many as can be named.
+        support: The result of `agglo.support`, or True to compute it. AU values are shown in %.
+        increases: Under Ward, show the rise in the sum of squares, and not its root.
+        ax: The axes to draw on. By default a new figure that suits the tree.
+    """
+    tree, clusters = tree_and_clusters(result, "dendrogram")
+    long_names = max(map(len, (tree.names or [""])[:WHOLE])) > 20 and tree.n <= WHOLE
+    usual = "sideways" if long_names else "upright"
+    orientation = known_name(orientation or usual, ORIENTATIONS, "orientation")
+    most = _most_tips(tree, clusters, orientation, ax)
+    folded = fold(
+        tree, clusters, most if max_leaves is None else whole_number(max_leaves, "max_leaves", 1)
+    )
+    level, quantity = cut_level(clusters), tree.quantity
+    if increases:
+        if tree.increases is None:
+            raise InputError("increases= needs a Ward tree that was built from rows of features.")
+        folded = folded._replace(heights=folded.heights**2 / 2)
+        level, quantity = level and level**2 / 2, "increase in the sum of squares"
+    names = canvas.short(tip_names(tree, folded))
+    top = max(float(folded.heights.max()), level or 0) or 1.0
+    band = BAND * top * (clusters is not None)
+    ax = canvas.axes_for(ax, *_figure_size(orientation, names))
+    quantity = quantity[0].upper() + quantity[1:]
+    if orientation == "circular":
+        project = _frame_circle(ax, names, top, band, quantity)
+    else:
+        project = _frame_straight(ax, orientation == "upright", names, top, band, quantity)
+        if folded.counts[: folded.tips].max() > 1:
+            said = f"{folded.counts[-1]:,} rows; wedges hold the number of rows in brackets"
+            (ax.set_xlabel if orientation == "upright" else ax.set_ylabel)(said, fontsize=9)
+    curve = 40 if orientation == "circular" else 2
+    draw_branches(ax, folded, project, curve=curve)
+    if level is not None:
+        line = project(np.linspace(-0.5, folded.tips - 0.5, 4 * curve), np.array(level))
+        ax.plot(*line.T, color=INK, linestyle=(0, (5, 4)), linewidth=0.9)
+    if clusters is not None:
+        _draw_band(ax, folded, project, band, curve)
+        topic_legend(ax, clusters)
+    if support is not None and support is not False:
+        _draw_support(ax, tree, folded, project, support, orientation)
+    return ax
+
+
+def _most_tips(tree: Tree, clusters: Clusters | None, orientation: str, ax: Any) -> int:
+    whole = WHOLE
+    if ax is not None:
+        width, height = canvas.size_in_points(ax)
+        room = {"upright": width, "sideways": height, "circular": 1.7 * min(width, height)}
+        whole = max(int(room[orientation] / (SMALLEST_FONT * LINE)), 2)
+    wanted = max(FOLDED, min(2 * clusters.k, WHOLE) if clusters else 0)
+    return tree.n if tree.n <= whole else min(wanted, whole * 3 // 4 + 1)
+
+
+def _figure_size(orientation: str, names: list[str]) -> tuple[float, float]:
+    length = LETTER * LARGEST_FONT * max(map(shown_width, names)) / 72
+    along = float(np.clip(1 + INCHES_PER_TIP * len(names), 4, 17))
+    if orientation == "circular":
+        side = float(np.clip(len(names) / 24, 4.5, 9)) + 2 * length
+        return side, side
+    return (max(along, 5), 3.9 + length) if orientation == "upright" else (5.5 + length, along)
+
+
+def _frame_straight(
+    ax: Any, along_x: bool, names: list[str], top: float, band: float, quantity: str
+) -> Projection:
+    span, depth = (-0.7, len(names) - 0.3), (-1.25 * band, 1.04 * top)
+    ax.set(xlim=span if along_x else depth, ylim=depth if along_x else span[::-1])
+    side, axis = ("left", ax.yaxis) if along_x else ("bottom", ax.xaxis)
+    canvas.show_spines(ax, side)
+    ax.spines[side].set_bounds(0, depth[1])
+    ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top))
+    axis.set_ticks(ticks[(ticks >= 0) & (ticks <= depth[1])])
+    axis.set_label_text(quantity)
+    canvas.name_ticks(ax, along_x, range(len(names)), names)
+    return upright if along_x else sideways
+
+
+def _frame_circle(ax: Any, names: list[str], top: float, band: float, quantity: str) -> Projection:
+    """The leaves lie on the unit circle, and the root near its centre."""
+    step = 2 * np.pi * (1 - OPENING) / len(names)
+
+    def angles(places: Any) -> Any:
+        return np.pi / 2 - np.pi * OPENING - step * (places + 0.5)
+
+    def project(places: Array, heights: Array) -> Array:
+        radii = 1 - 0.92 * heights / top
+        return upright(radii * np.cos(angles(places)), radii * np.sin(angles(places)))
+
+    rim, letters = 1.02 + 1.25 * band / top, LETTER * max(map(shown_width, names))
+    half = min(canvas.size_in_points(ax)) / 2
+    limit = rim / max(1 - letters * min(LARGEST_FONT, half * step / LINE) / half, 0.5)
+    ax.set(xlim=(-limit, limit), ylim=(-limit, limit), aspect="equal", xticks=[], yticks=[])
+    canvas.show_spines(ax)
+    ax.set_xlabel(f"{quantity}, from the rim inward", fontsize=9)
+    texts = []
+    for place, name in enumerate(names):
+        angle = angles(place)
+        left = np.cos(angle) < 0
+        at = rim * np.cos(angle), rim * np.sin(angle)
+        turn = {"rotation": np.degrees(angle) + 180 * left, "rotation_mode": "anchor"}
+        texts.append(
+            ax.text(
+                *at,
+                name,
+                ha="right" if left else "left",
+                va="center",
+                in_layout=False,
+                **turn,
+                **canvas.as_typed(),
+            )
+        )
+    needed = min(rim * step / LINE, (limit - rim) / letters)
+    ax.add_artist(Shrinker(texts, functools.partial(_scaled, ax, needed)))
+    for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top):
+        if 0 <= tick <= 0.75 * top:
+            ax.text(0, 1 - 0.92 * tick / top, rounded(tick), ha="center", va="center", fontsize=7)
+            ring = project(np.linspace(-0.5, len(names) - 0.5, 160), np.array(tick))
+            ax.plot(*ring.T, color="#e3e3e3", linewidth=0.6, zorder=0)
+    return project
+
+
+def _scaled(ax: Any, units: float) -> float:
+    return units * canvas.unit_in_points(ax, True)
+
+
+def _draw_band(ax: Any, folded: Folded, project: Projection, depth: float, curve: int) -> None:
+    """Under the leaves, so that even rows that merge at zero show their cluster."""
+    patches, fills = [], []
+    for label, start, stop in label_runs(folded.labels[: folded.tips]):
+        if label == MIXED:
+            continue
+        edge = np.linspace(start - 0.45, stop - 0.55, curve)
+        depths = np.repeat([-0.15 * depth, -1.15 * depth], curve)
+        patches.append(project(np.append(edge, edge[::-1]), depths))
+        fills.append(colour(label))
+        if label >= 0:
+            at = project(np.array((start + stop - 1) / 2), np.array(-0.67 * depth))
+            size = 8 if stop - start >= len(str(label)) or folded.tips < 30 else 5.5
+            style = {"ha": "center", "va": "center", "fontsize": size, "in_layout": False}
+            ax.text(*at, str(label), color=ink_on(colour(label)), **style)
+    ax.add_collection(PolyCollection(patches, facecolors=fills, linewidths=0))
+
+
+def _draw_support(
+    ax: Any, tree: Tree, folded: Folded, project: Projection, support: Any, orientation: str
+) -> None:
+    if support is True:
+        from agglo.analysis.supporting import support as compute
+
+        support = compute(tree)
+    if len(getattr(support, "au", ())) != tree.n - 1:
+        raise InputError("support= is not for this tree. Pass agglo.support(tree), or True.")
+    for item in range(folded.tips, len(folded.nodes) - 1):
+        au = support.au[folded.nodes[item] - tree.n]
+        ax.annotate(
+            f"{100 * au:.0f}",
+            project(folded.places[item], folded.heights[item]),
+            (1, 1),
+            textcoords="offset points",
+            fontsize=6 if folded.tips > 24 else 8,
+            color=AU_COLOUR if au >= 0.95 else "#666666",
+            fontweight="bold" if au >= 0.95 else "normal",
+            in_layout=False,
+        )
+    ax.set_title("AU support in %; 95 or more in red", loc="right", fontsize=8)

@@ -1,0 +1,87 @@
+"""The numbers that a heatmap shows, and the tree of its columns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agglo.analysis.rebuilding import measured
+from agglo.analysis.typical import evenly
+from agglo.build import cluster
+from agglo.core.errors import InputError
+from agglo.core.records import Array, Distances
+from agglo.tree.arguments import origin_with_data
+from agglo.tree.tree import Tree
+
+MOST_ROWS, MOST_COLUMNS = 1200, 30_000
+"""More rows than this are averaged into so many bands."""
+
+
+class Shown(NamedTuple):
+    values: Array
+    """The rows in drawing order, or bands of them, and the columns as they came."""
+    columns: list[str]
+    quantity: str
+    column_tree: Tree | None
+
+
+def shown_values(tree: Tree, order: Array) -> Shown:
+    origin = origin_with_data(tree, "heatmap")
+    recipe = origin.recipe
+    if isinstance(origin.source, Distances):
+        some = evenly(len(order), MOST_ROWS)
+        values = measured(origin.source, order[some], order[some])
+        names = [tree.name_of(row) for row in order]
+        if len(some) < len(order):
+            return Shown(values, [names[i] for i in some], "distance", None)
+        return Shown(
+            values[:, np.argsort(order)],
+            [tree.name_of(r) for r in range(len(order))],
+            "distance",
+            tree,
+        )
+    check_drawable(origin.rows)
+    edges = np.linspace(0, len(order), min(len(order), MOST_ROWS) + 1).astype(int)
+    bands = [origin.rows[rows].astype(np.float64) for rows in np.split(order, edges[1:-1])]
+    values = np.ma.filled(
+        [np.ma.masked_invalid(band).mean(axis=0).filled(np.nan) for band in bands]
+    )
+    quantity = "value"
+    if recipe.centres is not None and recipe.spreads is not None:
+        low = (
+            np.nanmin(origin.rows, axis=0)
+            if recipe.scale == "range" or recipe.metric == "gower"
+            else None
+        )
+        middle = recipe.centres if recipe.scale == "robust" else np.nanmean(origin.rows, axis=0)
+        spreads = recipe.spreads if low is None else np.nanmax(origin.rows, axis=0) - low
+        values = (values - (middle if low is None else low)) / np.where(spreads > 0, spreads, 1)
+        quantity = (
+            "share of range"
+            if low is not None
+            else "robust z-score"
+            if recipe.scale == "robust"
+            else "z-score"
+        )
+    columns = list(recipe.columns or map(str, range(values.shape[1])))
+    return Shown(values, columns, quantity, _column_tree(values, tree))
+
+
+def check_drawable(rows: Any) -> None:
+    if rows is not None and (not isinstance(rows, np.ndarray) or rows.shape[1] > MOST_COLUMNS):
+        raise InputError(
+            f"A heatmap takes dense rows of up to {MOST_COLUMNS:,} columns. Choose some of them, "
+            "or draw a dendrogram."
+        )
+
+
+def _column_tree(values: Array, tree: Tree) -> Tree | None:
+    """By the rows' own metric and linkage, where those suit columns too."""
+    if values.shape[1] < 2:
+        return None
+    metric = tree.metric if tree.metric in ("correlation", "cosine") else "euclidean"
+    linkage = (
+        tree.linkage if tree.linkage in ("single", "complete", "average", "weighted") else None
+    )
+    middles = np.nanmedian(np.where(np.isnan(values).all(axis=0), 0, values), axis=0)
+    columns = np.where(np.isnan(values), middles, values).T
+    return cluster(columns, metric=metric, linkage=linkage)

@@ -1,0 +1,32 @@
+"""Naming clusters of documents in a picture."""
+
+from typing import Any
+
+from matplotlib.patches import Patch
+
+from agglo.analysis.describing import digests_of
+from agglo.tree.tree import Clusters
+from agglo.views.colours import PALETTE, colour
+from agglo.views.plots import canvas
+
+
+def topic_legend(ax: Any, clusters: Clusters) -> None:
+    """Each cluster's terms and its most typical title. Nothing, if the rows are not documents."""
+    if clusters.origin is None or clusters.origin.words is None:
+        return
+    digests, _ = digests_of(clusters, len(PALETTE))
+    texts = []
+    for label, digest in enumerate(digests):
+        lines = f"{label}: {', '.join(digest.terms[:4])}", clusters.basis.name_of(digest.typical[0])
+        texts.append("\n".join(canvas.short(lines, 44)))
+    patches = [Patch(color=colour(label)) for label in range(len(digests))]
+    legend = ax.legend(
+        patches,
+        [""] * len(texts),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize=8,
+    )
+    for entry, text in zip(legend.get_texts(), texts, strict=True):
+        entry.set(text=text, **canvas.as_typed())

@@ -1,0 +1,116 @@
+"""`report`: one HTML file, in which the tree can be cut and explored."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+import re
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from agglo.analysis.stabilizing import Stability
+from agglo.analysis.suggesting import MAX_K, Suggestion, suggestion_for
+from agglo.analysis.tying import ties_if_cheap
+from agglo.core import output
+from agglo.core.errors import InputError
+from agglo.core.job import Job
+from agglo.tree.arguments import tree_and_clusters
+from agglo.tree.tree import Clusters, Tree
+from agglo.views.report_data import MOST_ROWS, report_data
+from agglo.views.summary import headline
+
+SCRIPTS = ("tree.js", "drawing.js", "page.js")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """In Jupyter, this shows as the page itself."""
+
+    html: str
+    holds: str
+    """What whoever shares the page should know of it."""
+
+    def __repr__(self) -> str:
+        return f"<Report of {len(self.html) / 1e6:.1f} MB. {self.holds}>"
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox="allow-scripts allow-downloads" style="width:100%;height:900px;border:0"'
+        return f'<iframe title="agglo report" {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+
+    def write(self, path: Path) -> None:
+        path.write_text(self.html, encoding="utf-8")
+
+
+def report(
+    clusters: Clusters | Tree,
+    path: output.FilePath | None = None,
+    *,
+    stability: Stability | None = None,
+    suggestion: Suggestion | None = None,
+) -> Report:
+    """A page that works offline: drag the cut, descend into branches, search, download labels.
+
+    The page holds the row names and each branch's profile, and no row's own values. Past 100,000
+    rows it keeps only the top of the tree.
+
+    Args:
+        clusters: The cut that the page opens with. A `Tree` is cut at its largest gap.
+        path: The .html file to write, if any.
+        stability: What `agglo.stability` gave for these clusters, to be shown too.
+        suggestion: What `agglo.suggest` gave. By default it is computed here.
+    """
+    tree, cut = tree_and_clusters(clusters, "report")
+    cut = cut or tree.cut()
+    if path is not None:
+        output.check_outputs([path], (".html", ".htm"))
+    if stability is not None and stability.clusters.labels.tolist() != cut.labels.tolist():
+        raise InputError("stability= is for other clusters. Compute it for these.")
+    with Job(progress=None, may_compile=False) as job:
+        if suggestion is None and tree.origin and tree.origin.source is not None:
+            suggestion = suggestion_for(tree, MAX_K, 0, job)
+        ties = ties_if_cheap(cut, job)
+    holds = "The page holds the tree and the profiles of its branches."
+    if tree.names and tree.n_rows <= MOST_ROWS:
+        holds = "The page holds every row's name, the tree, and the profiles of its branches."
+    page = Report(
+        _rendered(cut, holds, suggestion=suggestion, ties=ties, stability=stability), holds
+    )
+    if path is not None:
+        output.write_all({path: page.write})
+    return page
+
+
+def _rendered(clusters: Clusters, holds: str, **findings: Any) -> str:
+    tree = clusters.tree
+    assert tree is not None
+    folder = resources.files("agglo.views") / "page"
+    template, style, *scripts = (
+        (folder / name).read_text(encoding="utf-8") for name in ("page.html", "page.css", *SCRIPTS)
+    )
+    # The modules become one script, in which they need no imports.
+    script = re.sub(r"(?m)^(import .*|export )", "", "\n".join(scripts))
+    # Users' text travels only as packed JSON, and reaches the page only as text nodes.
+    text = json.dumps(report_data(tree, clusters), separators=(",", ":"), ensure_ascii=False)
+    packed = gzip.compress(text.encode(errors="replace"), 6, mtime=0)
+    return (
+        jinja2.Environment(autoescape=True)
+        .from_string(template)
+        .render(
+            headline=headline(clusters),
+            notes=tree.notes,
+            k=clusters.k,
+            holds=holds,
+            folded=tree.n_rows > MOST_ROWS,
+            most_rows=f"{MOST_ROWS:,}",
+            style=style,
+            script=script,
+            digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            data=base64.b64encode(packed).decode(),
+            **findings,
+        )
+    )

@@ -1,0 +1,103 @@
+"""What goes into a report: the tree along a line, the row names, and words for its branches.
+
+No value of any single row goes in, since the page shows none.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from agglo.analysis.profiles import branch_profiles
+from agglo.analysis.terms import Terms
+from agglo.analysis.typical import SPARSE_MEMBERS, evenly, typical
+from agglo.core.records import Array
+from agglo.rules.ties import key
+from agglo.tree.tree import Clusters, Tree
+from agglo.views.colours import NO_CLUSTER, TRUNK, colour
+from agglo.views.folding import fold
+
+MOST_ROWS, KEPT_BRANCHES = 100_000, 4000
+"""A tree of more rows than this is folded into so many branches."""
+TOP_MERGES, PROFILED, PROFILED_DOCUMENTS = 400, 2500, 15_000
+"""Profiles are for the branches of the top merges, and for so many of the largest."""
+PROFILED_CELLS = 1 << 24
+EXACT = 60
+"""Past so many branches, typical members are sought among a sample."""
+TRAITS, TITLES, COLOURS = 5, 3, 240
+
+
+def report_data(tree: Tree, clusters: Clusters) -> dict[str, Any]:
+    whole = tree.n_rows <= MOST_ROWS
+    order = tree.leaves
+    places = None
+    if whole:
+        nodes, seams = (
+            np.append(tree.layout.leaves, np.arange(tree.n, 2 * tree.n - 1)),
+            tree.layout.seams,
+        )
+        places = tree.by_row(tree.layout.places, -1)
+        counts = np.bincount(places + 1)[1:]
+    else:
+        folded = fold(tree, None, KEPT_BRANCHES)
+        nodes, counts = folded.nodes, folded.counts[: folded.tips]
+        seams = tree.layout.seams[tree.layout.seams >= tree.n - folded.tips] - (
+            tree.n - folded.tips
+        )
+    starts, tips = np.cumsum(counts) - counts, len(counts)
+    heights = tree.finite_heights[tree.n - tips :]
+    cut = clusters.cut and clusters.cut.by_count(tree.merges, tree.heights)
+    k = min(int(cut.k or 1) if cut else max(clusters.k, 1), tips)
+    by_k = cut is not None and np.array_equal(tree.apply(cut).labels, clusters.labels)
+    return {
+        "quantity": tree.quantity,
+        "seams": seams.tolist(),
+        "heights": [float(f"{height:.6g}") for height in heights.tolist()],
+        "tied": np.flatnonzero(np.diff(key(heights)) == 0).tolist(),
+        "counts": counts.tolist(),
+        "firsts": np.minimum.reduceat(order, starts).tolist(),
+        "places": None if places is None else places.tolist(),
+        "names": tree.names if whole else None,
+        "k": k,
+        "minSize": clusters.cut.min_size if clusters.cut else 1,
+        "given": None if by_k or not whole else clusters.labels[order[starts]].tolist(),
+        "colours": [colour(label) for label in range(COLOURS)],
+        "trunk": TRUNK,
+        "none": NO_CLUSTER,
+        "profiles": _profiles(tree, nodes, whole),
+    }
+
+
+def _profiles(tree: Tree, nodes: Array, whole: bool) -> dict[int, dict[str, Any]]:
+    """By the page's own node numbers: its tips from left to right, and then its merges."""
+    origin = tree.origin
+    if origin is None or origin.source is None:
+        return {}
+    rows = (
+        np.ones(tree.n, int) if tree.leaf_of_row is None else np.bincount(tree.leaf_of_row + 1)[1:]
+    )
+    counts = tree.sums(rows)[nodes]
+    most = PROFILED if origin.words is None else PROFILED_DOCUMENTS
+    width = len(origin.table.columns) if origin.table is not None else 1
+    most = min(most, PROFILED_CELLS // width)
+    top = np.isin(nodes, tree.merges[-min(TOP_MERGES, most // 2 + 1) :])
+    chosen = np.argsort(-counts - tree.n_rows * top, kind="stable")[:most]
+    chosen = chosen[(counts[chosen] > 1) | (origin.words is not None)]
+    starts = np.append(0, np.cumsum(rows[tree.layout.leaves]))[tree.layout.starts[nodes[chosen]]]
+    stops, kept = starts + counts[chosen], tree.kept_rows
+    profiles, terms = branch_profiles(tree, starts, stops), Terms(origin, kept)
+    points, found = np.searchsorted(kept, tree.leaves), {}
+    for number, item in enumerate(chosen.tolist()):
+        places = profiles.notable(number, TRAITS)
+        found[item] = {
+            "traits": [profiles.trait(number, place) for place in places],
+            "strengths": np.round(profiles.strengths[number, places], 1).tolist(),
+        }
+        if origin.words is not None or number < 2 * TOP_MERGES:
+            members = np.sort(points[starts[number] : stops[number]])
+            if number >= EXACT:
+                members = members[evenly(len(members), SPARSE_MEMBERS)]
+            found[item]["terms"] = terms.of(members)
+            if whole:
+                best = typical(origin.source, members, origin.weights, TITLES)
+                found[item]["typical"] = kept[best].tolist()
+    return found

@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-PARTS = ("table", "first_run", "shapes", "growth", "thresholds", "reading")
+PARTS = ("table", "first_run", "tools", "shapes", "growth", "thresholds", "workers", "million")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")

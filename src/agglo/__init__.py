@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from agglo.build import cluster, linkage
-from agglo.core.errors import InputError
+from agglo.core.errors import BackendError, InputError
 from agglo.tree.tree import Clusters, Tree
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "BackendError",
     "Clusters",
     "InputError",
     "Support",

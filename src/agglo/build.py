@@ -1,11 +1,13 @@
 """`cluster` and `linkage`: prepare the input, run an engine, return the tree."""
 
+import contextlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from agglo.core.checkpoints import open_checkpoint
 from agglo.core.errors import InputError
 from agglo.core.job import Job
 from agglo.core.machine import require_pairs_fit
@@ -46,6 +48,8 @@ def cluster(
     optimal_ordering: bool = False,
     threads: int | None = None,
     progress: bool | None = None,
+    backend: Any = None,
+    checkpoint: Any = None,
 ) -> Tree:
     """Build the exact hierarchical tree of the rows of `data`, or of given `distances`.
 
@@ -75,6 +79,9 @@ def cluster(
         optimal_ordering: Flip merges so that neighbouring leaves are as close as they can be.
         threads: By default, as many as the cores that the process may use.
         progress: Whether long work shows a bar. By default it does on a terminal.
+        backend: Where the heavy scans run: a Dask `Client` or its scheduler's address, or "cuda",
+            "mps" or a `torch.device`. The tree is the same.
+        checkpoint: A file in which a long run saves its state, and from which it resumes.
 
     Raises:
         InputError: With the place, the cause and the way out.
@@ -89,7 +96,7 @@ def cluster(
     prepared = prepare(data, distances, similarities, options, selection)
     if optimal_ordering:
         check_orderable(len(prepared.origin.source or ()))
-    tree = build(prepared, threads, progress)
+    tree = build(prepared, threads, progress, backend, checkpoint)
     return tree.reordered() if optimal_ordering else tree
 
 
@@ -115,15 +122,34 @@ def prepare(
     return prepare_matrix(similarities if similar else distances, options, selection, similar)
 
 
-def build(prepared: Prepared, threads: int | None, progress: bool | None) -> Tree:
-    origin, leaf_of_row = prepared.origin, prepared.leaf_of_row
+def build(
+    prepared: Prepared,
+    threads: int | None,
+    progress: bool | None,
+    backend: Any = None,
+    checkpoint: Any = None,
+) -> Tree:
+    origin, leaf_of_row, notes = prepared.origin, prepared.leaf_of_row, prepared.notes
     assert origin.source is not None
-    with Job(threads, progress) as job:
-        merges = build_merges(origin.source, prepared.linkage, origin.weights, job, origin.links)
+    problem = origin.source, prepared.linkage, origin.weights
+    with Job(threads, progress) as job, contextlib.ExitStack() as stack:
+        if checkpoint is not None:
+            job.checkpoint = open_checkpoint(checkpoint, *problem, origin.links)
+            notes = notes + ["The run resumed from its checkpoint."] * bool(job.checkpoint.stage)
+        if backend is not None:
+            from agglo.engines import remote
+
+            found = stack.enter_context(remote.opened(backend))
+            reason = remote.why_local(found, origin.source, prepared.linkage.rule, origin.links)
+            job.backend = None if reason else found
+            notes = notes + [f"The work ran on this machine and not on backend=, {reason}."] * bool(
+                reason
+            )
+        merges = build_merges(*problem, job, origin.links)
     if merges.edges is not None and leaf_of_row is not None:
         merges = merges._replace(edges=np.flatnonzero(leaf_of_row >= 0)[merges.edges])
     name = linkages.NAMES[prepared.linkage.rule]
-    return Tree(*merges, prepared.names, tuple(prepared.notes), name, origin, leaf_of_row)
+    return Tree(*merges, prepared.names, tuple(notes), name, origin, leaf_of_row)
 
 
 def linkage(

@@ -33,6 +33,8 @@ class Branch:
     """A fork's plain branches: those that stood apart when they met."""
     strays: list[list[int]] = field(default_factory=list)
     """What joined a fork without being a cluster: single rows, and small tight branches."""
+    absorbed: list["Branch"] = field(default_factory=list)
+    """The lesser branches that a plain branch took in."""
     joined_at: float | None = None
 
 
@@ -81,8 +83,8 @@ class Judge:
 
     def is_distinct(self, branch: Branch, height: float) -> bool:
         """Whether its core is tight, and far enough below where it joins."""
-        size = self.min_size / 2 + 1
-        count = int(size + math.sqrt(branch.size - size)) if size < branch.size else branch.size
+        half = self.min_size / 2
+        count = min(max(int(half + math.sqrt(max(branch.size - half, 0))), 2), branch.size)
         core = np.array(branch.leaves[:count])
         scatter = measured(self.source, core, core).sum() / (count * max(count - 1, 1))
         return bool(scatter <= self.loosest and height - scatter >= self.least_gap)
@@ -119,15 +121,27 @@ def _grow(tree: Tree, top: float, judge: Judge) -> tuple[list[Branch], list[Bran
                 branches[n + step] = forks[-1]
                 continue
             small, large = large, small
-        if not large.parts:
-            large.leaves += small.leaves
-        elif small.size > 1 and judge.is_distinct(small, height):
-            large.strays.append(small.leaves)
+        small.joined_at = height
+        if large.parts:
+            large.strays += _as_strays(small, judge)
         else:
-            large.strays += [[leaf] for leaf in small.leaves]
+            large.leaves += small.leaves
+            large.absorbed += [small] * (small.size > 1)
         large.size += small.size
         branches[n + step] = large
     return list(branches.values()), forks
+
+
+def _as_strays(branch: Branch, judge: Judge) -> list[list[int]]:
+    """Its leaves: together where they form a twig that only its size kept from being a cluster."""
+    twigs, waiting = [], [branch] * (branch.size > 1)
+    while waiting:
+        twig = waiting.pop()
+        if judge.is_distinct(twig, twig.joined_at or 0):
+            twigs.append(twig.leaves)
+        else:
+            waiting += twig.absorbed
+    return twigs + [[leaf] for leaf in sorted(set(branch.leaves).difference(*twigs))]
 
 
 def _adopt(

@@ -14,6 +14,7 @@ from agglo.core.records import Array, Origin
 from agglo.core.seeds import sample_of, seeded
 from agglo.core.text import Printed, paragraph, table
 from agglo.engines import outside, run
+from agglo.engines.choose import Engine
 from agglo.engines.problem import Problem, taken
 from agglo.rules import linkages
 from agglo.rules.linkages import Linkage
@@ -54,7 +55,7 @@ class SideBySide(Printed):
         agreement = [
             [
                 a.linkage,
-                *(f"{adjusted_rand_index(a.labels, b.labels):.2f}" for b in self.entries[:i]),
+                *(f"{adjusted_rand_index(a.labels, b.labels):z.2f}" for b in self.entries[:i]),
             ]
             + [""] * (len(names) - 1 - i)
             for i, a in enumerate(self.entries)
@@ -91,7 +92,7 @@ def _linkage_trees(origin: Origin, job: Job, notes: list[str]) -> dict[str, Tree
             continue
         if rule == linkages.FLEXIBLE and origin.weights is not None:
             continue
-        if len(source) > MATRIX_ROWS and run.needs_matrix(source, rule):
+        if len(source) > MATRIX_ROWS and run.engine_for(source, rule) == Engine.STORED:
             notes.append(f"{name.capitalize()} linkage is left out, as it would need the matrix.")
             continue
         trees[name] = Problem(source, Linkage(rule), origin.weights).tree(job)

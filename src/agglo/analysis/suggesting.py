@@ -144,7 +144,7 @@ def suggestion_for(tree: Tree, max_k: int, seed: int, job: Job) -> Suggestion:
     clear &= (ks * ROWS_PER_CLUSTER <= m) & squares.any()
     with np.errstate(divide="ignore", invalid="ignore"):
         calinski = (1 - within) / within * (len(leaves) - ks) / (ks - 1)
-        height_gap = np.diff(np.maximum.accumulate(tree.heights))[::-1][: len(ks)]
+        height_gap = np.diff(np.maximum.accumulate(tree.heights), prepend=0)[::-1][: len(ks)]
     scores = np.nan_to_num(height_gap, posinf=np.inf), silhouette, calinski, excess[1], errors[1]
     return Suggestion(
         _best(ks, clear, excess, errors), ks, *scores, clear, m if m < len(source) else None
@@ -152,8 +152,15 @@ def suggestion_for(tree: Tree, max_k: int, seed: int, job: Job) -> Suggestion:
 
 
 def _best(ks: Array, clear: Array, excess: Array, errors: Array) -> int | None:
-    """The clear cut whose silhouette beats the reference's by most."""
-    return int(ks[np.argmax(np.where(clear, excess[0], -np.inf))]) if clear.any() else None
+    """The first clear cut within an error of the gap statistic's peak.
+
+    On much real data the gap never falls again. There the silhouette's lead decides.
+    """
+    if not clear.any():
+        return None
+    lead, gap = np.where(clear, excess, -np.inf)
+    enough = gap.max() - errors[1][gap.argmax()]
+    return int(ks[np.argmax(gap >= enough) if excess[1][-1] < enough else lead.argmax()])
 
 
 def _affordable(source: Source) -> int:

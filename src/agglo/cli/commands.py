@@ -53,7 +53,10 @@ METHODS = _group(divide=o.Divide, method=o.Method, buckshot=o.Buckshot)
 FINDINGS = _group(trace=o.Trace, stability=o.Stability, support=o.Support)
 OUTPUTS, WRITING = _group(output=o.Outputs), _group(orientation=o.Orientation, data=(o.Data, True))
 RUNNING = _group(seed=(o.Seed, 0), threads=o.Threads, progress=o.Progress)
-EVERYTHING = CUT | METRIC | LINKAGE | MATRIX | TABLE | TEXT | METHODS | FINDINGS | WRITING
+LONG_RUNS = _group(backend=o.Backend, checkpoint=o.Checkpoint)
+EVERYTHING = (
+    LONG_RUNS | CUT | METRIC | LINKAGE | MATRIX | TABLE | TEXT | METHODS | FINDINGS | WRITING
+)
 EVERYTHING |= _group(truth=o.Truth, output=o.Outputs)
 
 
@@ -83,7 +86,7 @@ COMMANDS = [
         "steps.cluster",
         "Build the tree of a file's rows, cut it, and describe the clusters.",
         *(FILE, OUTPUTS, CUT, LINKAGE, METRIC, MATRIX, TABLE, TEXT, METHODS, FINDINGS),
-        *(_group(truth=o.Truth), READING, WRITING, RUNNING),
+        *(_group(truth=o.Truth), READING, WRITING, RUNNING, LONG_RUNS),
     ),
     _command(
         "steps.cut",

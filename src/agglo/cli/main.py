@@ -9,7 +9,7 @@ import typer
 
 import agglo
 from agglo.cli import commands
-from agglo.core.errors import InputError
+from agglo.core.errors import BackendError, InputError
 
 app = typer.Typer(
     add_completion=False,
@@ -39,7 +39,7 @@ def _agglo(
 
 
 def run(arguments: list[str] | None = None) -> int:
-    """The exit code: 0, or 2 for bad input."""
+    """The exit code: 0; 1 if a cluster of machines failed; or 2 for bad input."""
     from agglo.core.text import as_options
 
     try:
@@ -48,6 +48,9 @@ def run(arguments: list[str] | None = None) -> int:
         return int(ending.code or 0)
     except InputError as error:
         print(as_options(str(error)), file=sys.stderr)
+    except BackendError as error:
+        print(as_options(str(error)), file=sys.stderr)
+        return 1
     except MemoryError:
         print("There is not enough memory for this input. Use a part of it.", file=sys.stderr)
     return 2

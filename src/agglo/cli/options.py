@@ -91,7 +91,7 @@ Transpose = Annotated[bool, option("Cluster the columns, not the rows.", None, "
 
 Text = Annotated[list[str] | None, option("Cluster the documents in these columns.", "A,B")]
 Vectors = Annotated[str | None, option("The documents' own embeddings, in order.", "FILE.npy")]
-MinDf = Annotated[int | None, option("Drop terms in fewer documents than this (1).", "N")]
+MinDf = Annotated[int | None, option("Drop terms in fewer documents than this (up to 4).", "N")]
 MaxDf = Annotated[float | None, option("Drop terms in over this share of them (0.5).", "SHARE")]
 Ngrams = Annotated[int | None, option("Also count runs of up to this many words (1).", "N")]
 StopWords = Annotated[str | None, option("auto, none, or a list of words.", "A,B")]
@@ -114,6 +114,8 @@ Support = Annotated[bool, option("Bootstrap the columns for AU values.", None, "
 Truth = Annotated[str | None, option("Score against this column, and leave it out.", "COLUMN")]
 Orientation = Annotated[str | None, option("upright, sideways or circular.", "NAME")]
 Annotations = Annotated[list[str] | None, option("Show these columns as strips.", "A,B")]
+Backend = Annotated[str | None, option("tcp://HOST:PORT for Dask; cuda or mps.", "WHERE")]
+Checkpoint = Annotated[str | None, option("Save a long run here, and resume from it.", "FILE")]
 Seed = Annotated[int, option("For whatever is random (0).", "N")]
 
 Sheet = Annotated[str | None, option("The workbook's sheet, by name or number.", "NAME")]

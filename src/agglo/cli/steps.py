@@ -30,7 +30,7 @@ def cluster(given: SimpleNamespace) -> None:
     prepared = prepared_input(given, not (given.divide or given.buckshot))
     _check_work(given, prepared, cuts)
     if not (given.divide or given.buckshot):
-        tree = build.build(prepared, given.threads, given.progress)
+        tree = build.build(prepared, given.threads, given.progress, given.backend, given.checkpoint)
         _deliver(given, tree.reordered() if given.optimal_ordering else tree, cuts)
         return
     from agglo.methods import buckshot, dividing
@@ -137,7 +137,7 @@ def _check_methods(given: SimpleNamespace, cuts: list[Cut]) -> None:
         given.divide or not all(isinstance(cut.k, int) for cut in cuts) or given.min_size > 1
     ):
         raise InputError("--buckshot needs a number for --k, and no --divide or --min-size.")
-    for option in ("trace", "stability", "support", "optimal_ordering"):
+    for option in ("trace", "stability", "support", "optimal_ordering", "backend", "checkpoint"):
         if getattr(given, option) and (given.divide or given.buckshot):
             flag = option.replace("_", "-")
             raise InputError(f"--{flag} needs a tree that is built by a linkage. Drop it.")

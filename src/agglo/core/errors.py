@@ -11,6 +11,10 @@ class InputError(ValueError):
     """The input or an option cannot be used. The message names the place and the way out."""
 
 
+class BackendError(ConnectionError):
+    """The Dask cluster cannot do the work. The message says why."""
+
+
 class CellError(InputError):
     """A fault in one cell of a table. The command gives its line in the file, not its row."""
 

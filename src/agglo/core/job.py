@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from agglo.core.checkpoints import NO_CHECKPOINT
 from agglo.core.errors import whole_number
 from agglo.core.machine import usable_cores
 from agglo.core.progress import Progress
@@ -33,6 +34,9 @@ class Job:
         self.progress = Progress(progress)
         self._threads = None if threads is None else whole_number(threads, "threads", 1)
         self._pool: Any = None
+        self.checkpoint = NO_CHECKPOINT
+        self.backend: Any = None
+        """Where heavy scans run, if not here. See `engines.remote`."""
         self._stopped = False
         self._whole: Job | None = None
         self._holds_blas = False
@@ -73,8 +77,14 @@ class Job:
         if self._stopped or (self._whole and self._whole._stopped):
             raise Abandoned
 
-    def each(self, work: Callable[[Task], object], tasks: Sequence[Task], stage: str = "") -> None:
-        """Run every task, starting them in order. The calling thread takes its share."""
+    def each(
+        self, work: Callable[[Task], object], tasks: Sequence[Task], stage: str = "", total: int = 0
+    ) -> None:
+        """Run every task, starting them in order. The calling thread takes its share.
+
+        Given a total, the tasks are a range within that many.
+        """
+        before = tasks.start if total and isinstance(tasks, range) else 0
         turns = itertools.count()
 
         def drain(reports: bool) -> None:
@@ -82,7 +92,7 @@ class Job:
                 while not self._stopped and (turn := next(turns)) < len(tasks):
                     work(tasks[turn])
                     if reports:
-                        self.progress.report(stage, turn, len(tasks))
+                        self.progress.report(stage, before + turn, total or len(tasks))
             except Abandoned:
                 if not self._stopped:
                     self._stopped = True

@@ -52,7 +52,12 @@ def _open_bar() -> Any:
 
     console = rich.console.Console(stderr=True, force_terminal=True)
     bar = rich.progress.Progress(
-        console=console, transient=True, auto_refresh=False, redirect_stdout=False
+        *rich.progress.Progress.get_default_columns(),
+        "left in this step",
+        console=console,
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
     )
     bar.start()
     # A process that is killed cannot bring a hidden cursor back.

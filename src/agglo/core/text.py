@@ -12,7 +12,7 @@ QUOTED = r'"(?:[^"\\]|\\.)*"'
 OPTIONS = (
     "linkage|metric|scale|columns|ignore|id|categories|transpose|weights|beta|p|threads|k|height"
     "|similarity|min_size|distances|similarities|sheet|header|decimal|encoding|data|seed|truth"
-    "|text|vectors|numbers|min_df|max_df|ngrams|stop_words|annotations"
+    "|text|vectors|numbers|min_df|max_df|ngrams|stop_words|annotations|backend|checkpoint|method"
 )
 MENTION = re.compile(rf"{QUOTED}|(?<![\w/.-])({OPTIONS})=(\[{QUOTED}\]|{QUOTED}|[\w.+-]*\w)?")
 

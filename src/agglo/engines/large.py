@@ -1,5 +1,7 @@
 """Puts a space, a scan and an engine together, for input that is worth compiled code."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from agglo.engines.scans.nearby import TreeScan
 from agglo.engines.scans.pairs import PairScan
 from agglo.engines.scans.products import ProductScan
 from agglo.engines.spaces.bounded import new_bounded
-from agglo.engines.spaces.members import Members, new_members
+from agglo.engines.spaces.members import new_members
 from agglo.engines.spaces.moments import new_moments
 from agglo.engines.tiles import Tiles
 from agglo.engines.tiles.dense import DenseTiles
@@ -84,7 +86,8 @@ def _on_products(points: Points, rule: int, masses: Array, job: Job) -> Joins:
     length = LIST_LENGTHS[Engine.PRODUCTS if choose.fits_pairs(rule) else Engine.TREE]
     lists = new_shortlists(np.arange(len(points)), length)
     moments = new_moments(points, rule, masses)
-    scan = ProductScan(points, lists, moments, job, "C" if choose.fits_pairs(rule) else "F")
+    kind = job.backend.product_scan if job.backend else ProductScan
+    scan = kind(points, lists, moments, job, "C" if choose.fits_pairs(rule) else "F")
     return _drive(lists, moments, scan, job)
 
 
@@ -106,7 +109,8 @@ def _on_tree(points: Points, rule: int, masses: Array, job: Job) -> Joins:
     space = new_bounded(points, members, moments)
     scan = TreeScan(tree, lists, space, moments, job)
     # A mean needs every pair of points in the end; a longest or shortest pair does not.
-    return _drive(lists, space, scan, job, None if rule in linkages.ORDINAL else (tiles, members))
+    matrix = functools.partial(matrices.between_clusters, tiles, members, job=job)
+    return _drive(lists, space, scan, job, None if rule in linkages.ORDINAL else matrix)
 
 
 def _on_pairs(source: Source, rule: int, masses: Array, job: Job) -> Joins:
@@ -114,7 +118,9 @@ def _on_pairs(source: Source, rule: int, masses: Array, job: Job) -> Joins:
     lists = new_shortlists(np.arange(n), LIST_LENGTHS[Engine.PAIRS])
     memos = int(np.clip(MEMO_BYTES // (8 * n), *MEMOS))
     members = new_members(tiles.cells, tiles.pair_effort, rule, masses, memos)
-    return _drive(lists, members, PairScan(tiles, lists, members, job), job, (tiles, members))
+    kind = functools.partial(job.backend.pair_scan, source) if job.backend else PairScan
+    scan = kind(tiles, lists, members, job)
+    return _drive(lists, members, scan, job, scan.matrix)
 
 
 def _drive(
@@ -122,7 +128,7 @@ def _drive(
     space: Any,
     scan: Any,
     job: Job,
-    handover: tuple[Tiles, Members] | None = None,
+    handover: Callable[[Array], Array] | None = None,
 ) -> Joins:
     n, rows = len(lists.counts), lists.first_rows
     if space.rule == linkages.SINGLE:
@@ -134,7 +140,7 @@ def _drive(
     if handover is not None and len(joins.low) < n - 1:
         left = live_slots(lists)
         left = left[np.argsort(rows[left])]
-        cells = matrices.between_clusters(*handover, left, job)
+        cells = handover(left)
         masses = space.masses.take(left, axis=1)
         rest = stored.agglomerate(cells, Linkage(space.rule), masses, job, between_rows=False)
         joins = joins.followed_by(rest.renamed(left))

@@ -4,6 +4,7 @@ No two tasks write the same cell, so sums do not depend on the threads.
 """
 
 import itertools
+import math
 
 import numpy as np
 
@@ -33,45 +34,60 @@ def between_points(tiles: Tiles, n: int, job: Job) -> Array:
 
 def between_clusters(tiles: Tiles, members: Members, clusters: Array, job: Job) -> Array:
     """The linkage values among these clusters, from one pass over the pairs of points."""
-    n = len(members.parts)
-    order, owners = np.empty(n, np.int32), np.empty(n, np.int32)
-    _list_members(members, clusters, order, owners)
+    order, owners = grouped(members, clusters)
     if isinstance(tiles, StreamTiles):
         cells = _totals_in_place(tiles, members, order, owners, job)
     else:
-        cells = _totals_grouped(
-            tiles.reordered(order), members.rule, members.parts[order], owners, job
+        cells, starts = np.zeros(math.comb(len(clusters), 2)), condensed_starts(len(clusters))
+        work = (
+            tiles.reordered(order),
+            members.rule,
+            members.parts[order],
+            owners,
+            starts,
+            cells,
+            job,
         )
-    _finish(members, clusters, cells)
+        runs = whole_clusters(owners, max(tiles.side, len(owners) // 256))
+        pairs = list(itertools.combinations_with_replacement(runs, 2))
+        job.each(lambda pair: fold_runs(*work, *pair), pairs, STAGE)
+    finish(members, clusters, cells)
     return cells
 
 
-def _whole_clusters(owners: Array, size: int) -> list[slice]:
+def grouped(members: Members, clusters: Array) -> tuple[Array, Array]:
+    """The points with each cluster's side by side, and the place of each one's cluster."""
+    order, owners = np.empty((2, len(members.parts)), np.int32)
+    _list_members(members, clusters, order, owners)
+    return order, owners
+
+
+def whole_clusters(owners: Array, size: int) -> list[slice]:
     """Runs of about this many points, which split no cluster."""
     edges = np.unique(np.append(np.searchsorted(owners, owners[::size]), len(owners))).tolist()
     return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
 
-def _totals_grouped(tiles: Tiles, rule: int, parts: Array, owners: Array, job: Job) -> Array:
-    """With each cluster's points side by side, most of the folding is a vector loop."""
-    count, side = int(owners[-1]) + 1, tiles.side
-    cells, starts = np.zeros(count * (count - 1) // 2), condensed_starts(count)
-    points = np.arange(len(owners), dtype=np.int32)
-
-    def measure(runs: tuple[slice, slice]) -> None:
-        down, across = runs
-        for rows in spans(down.stop, 2 * side, down.start):
-            later = int(np.searchsorted(owners, owners[rows.start], side="right"))
-            for span in spans(across.stop, 2 * side, max(across.start, later)):
-                job.check()
-                tile = tiles.tile(points[rows], span)
-                _fold_tile(
-                    rule, tile, owners[rows], parts[rows], owners[span], parts[span], starts, cells
-                )
-
-    runs = _whole_clusters(owners, max(side, len(owners) // 256))
-    job.each(measure, list(itertools.combinations_with_replacement(runs, 2)), STAGE)
-    return cells
+def fold_runs(
+    tiles: Tiles,
+    rule: int,
+    parts: Array,
+    owners: Array,
+    starts: Array,
+    cells: Array,
+    job: Job,
+    down: slice,
+    across: slice,
+) -> None:
+    """Add up the cells between two runs of grouped points. Most of the folding is a vector loop."""
+    for rows in spans(down.stop, 2 * tiles.side, down.start):
+        later = int(np.searchsorted(owners, owners[rows.start], side="right"))
+        for span in spans(across.stop, 2 * tiles.side, max(across.start, later)):
+            job.check()
+            tile = tiles.tile(np.arange(rows.start, rows.stop, dtype=np.int32), span)
+            _fold_tile(
+                rule, tile, owners[rows], parts[rows], owners[span], parts[span], starts, cells
+            )
 
 
 def _totals_in_place(
@@ -87,7 +103,7 @@ def _totals_in_place(
             job.check()
             _fold_rows(members, order[rows], owner_of, square)
 
-    job.each(read, _whole_clusters(owners, tiles.side // 4), STAGE)
+    job.each(read, whole_clusters(owners, tiles.side // 4), STAGE)
     cells = square.reshape(-1)
     _condense(members.rule, square, cells)
     return cells[: count * (count - 1) // 2]
@@ -175,7 +191,7 @@ def _condense(rule: int, square: Array, cells: Array) -> None:
 
 
 @kernel
-def _finish(members: Members, clusters: Array, cells: Array) -> None:
+def finish(members: Members, clusters: Array, cells: Array) -> None:
     at = 0
     for i in range(len(clusters)):
         for j in range(i + 1, len(clusters)):

@@ -13,7 +13,8 @@ from agglo.core.job import Job
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.heap import LOW_HALF, Entry, entry_at, new_entry, sink
-from agglo.engines.lists import NONE, Shortlists, certain_nearest, record_merge
+from agglo.engines.lists import DEAD, NONE, Shortlists, certain_nearest, record_merge
+from agglo.engines.resuming import MERGING, start_or_resume
 from agglo.engines.scans import MomentScan, absorb_one, refill_one
 from agglo.engines.spaces import join
 from agglo.engines.spaces.moments import Moments
@@ -24,12 +25,14 @@ def agglomerate(lists: Shortlists, moments: Moments, scan: MomentScan, job: Job)
     """The joins between slots, in merge order."""
     n = len(lists.counts)
     joins, heap = Joins.empty(n - 1), np.empty((n, 3), np.int64)
-    scan.start()
-    merged, size = 0, 0
+    # The heap is not saved: it is made afresh from the lists.
+    state = [*lists, *joins]
+    merged, size = start_or_resume(state, joins, moments, scan, job), 0
     while merged < n - 1:
         scans = scan.tidy()
         merged, size = _merge(lists, moments, scan.index, heap, size, joins, merged, scans)
         job.progress.report("Merging", merged, n - 1)
+        job.checkpoint.offer(MERGING, state, merged)
     return joins
 
 
@@ -54,9 +57,11 @@ def _merge(
     """Merge until so many scans are spent. Returns the number merged, and the heap's size."""
     top = signed(0)
     if size == 0:
-        size = len(lists.counts)
-        for cluster in range(size - 1, -1, -1):
-            sink(heap, size, cluster, _entry(lists, cluster))
+        size = at = len(lists.counts) - merged
+        for cluster in range(len(lists.counts) - 1, -1, -1):
+            if lists.versions[cluster] != DEAD:
+                at -= 1
+                sink(heap, size, at, _entry(lists, cluster))
     while scans and merged < len(joins.low):
         entry = entry_at(heap, top)
         a = entry[2] >> 32

@@ -16,6 +16,7 @@ from agglo.engines import choose, outside, textbook
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage
 
+DONE = "done"
 LOADING_SECONDS = 0.25
 """A process that has spent this long in the textbook engine loads the compiled one."""
 _textbook_seconds = 0.0
@@ -36,8 +37,9 @@ def build_merges(
     masses = _masses(weights, n, rule)
     engine = choose.choose(source, rule)
     code: ModuleType
-    if n == 1:
-        joins, code = Joins.empty(0), textbook
+    if n == 1 or job.checkpoint.stage == DONE:
+        joins, code = Joins.empty(n - 1), textbook
+        job.checkpoint.restore(DONE, list(joins))
     elif links is not None:
         from agglo.engines import linked
 
@@ -48,6 +50,7 @@ def build_merges(
         from agglo.engines import large, stored
 
         joins, code = large.find_joins(source, linkage, masses, engine, job), stored
+    job.checkpoint.save(DONE, list(joins), n - 1)
     children, sizes = np.empty((n - 1, 2), np.int64), np.empty(n - 1, np.int64)
     code.number_nodes(joins.low, joins.high, np.empty(3 * n, np.int32), children, sizes)
     edges = np.column_stack(joins[:2]).astype(np.int64) if rule == linkages.SINGLE else None
@@ -55,8 +58,8 @@ def build_merges(
     return Merges(children, _heights(source, joins, squared, inverts), sizes, edges)
 
 
-def needs_matrix(source: Source, rule: int) -> bool:
-    return choose.choose(_as_squares(source, rule)[0], rule) == choose.Engine.STORED
+def engine_for(source: Source, rule: int) -> choose.Engine:
+    return choose.choose(_as_squares(source, rule)[0], rule)
 
 
 def open_matrix(

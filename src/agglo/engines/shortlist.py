@@ -17,6 +17,7 @@ from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.lists import DEAD, LONGEST, NONE, Shortlists, certain_nearest, record_merge
 from agglo.engines.numbering import find
 from agglo.engines.repair import inherit
+from agglo.engines.resuming import MERGING, start_or_resume
 from agglo.engines.scans import Scan
 from agglo.engines.spaces import effort, join
 from agglo.rules import linkages
@@ -60,8 +61,9 @@ def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, few: int) -
         tally=np.array([0, 0, 0, 0, n]),
         lightest=float(space.masses[0].min()),
     )
-    scan.start()
-    merged, scanned_at, recent = 0, 0, n
+    state = [*lists, *chains[:-1], *joins]
+    merged = scanned_at = start_or_resume(state, joins, space, scan, job)
+    recent = n
     while True:
         count = _round(lists, space, chains, joins, 256 + 64 * recent, 32 + 4 * recent)
         recent, merged = int(chains.tally[MERGED]) - merged, int(chains.tally[MERGED])
@@ -72,6 +74,7 @@ def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, few: int) -
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(chains.needy[:count])
+        job.checkpoint.offer(MERGING, state, merged)
 
 
 @inline

@@ -13,6 +13,7 @@ from agglo.core.records import Array, Joins
 from agglo.engines.compiled import inline, kernel, signed, unsigned
 from agglo.engines.lists import NONE, Shortlists, certain_nearest, listed, strike_group
 from agglo.engines.numbering import find
+from agglo.engines.resuming import MERGING
 from agglo.engines.scans import Scan
 from agglo.rules.ties import key
 
@@ -40,8 +41,11 @@ def span(lists: Shortlists, space: Any, scan: Scan, job: Job) -> Joins:
     points, flags = np.arange(n, dtype=np.int32), np.zeros((2, n), np.bool_)
     sizes, holders, needy, roots = np.ones((4, n), np.int32)
     forest = Forest(points.copy(), np.empty(n), flags[0], sizes, holders, np.empty(n), flags[1])
-    edges, left, stalled = Joins.empty(n - 1), n, False
-    scan.start()
+    edges = Joins.empty(n - 1)
+    state = [*lists, *forest, *edges]
+    if (linked := job.checkpoint.restore(MERGING, state)) is None:
+        scan.start()
+    left, stalled = n - (linked or 0), linked is not None
     while left > 1:
         job.each(
             lambda part: _look_outward(lists, space, forest, points[part]),
@@ -60,6 +64,7 @@ def span(lists: Shortlists, space: Any, scan: Scan, job: Job) -> Joins:
         before, left = left, _link(lists, forest, edges, roots[:left])
         stalled = 16 * (before - left) < before
         job.progress.report("Merging", n - left, n - 1)
+        job.checkpoint.offer(MERGING, state, n - left)
     return edges
 
 

@@ -39,6 +39,8 @@ def read_like(path: FilePath, head: Any, separator: str) -> Any:
         # These bytes begin the accents that would have to be composed with their letters.
         if raw.find(b"\xcc") >= 0 or raw.find(b"\xe3\x82\x99") >= 0:
             return None
+        if raw.find(b'"') >= 0 and raw.find(f'{separator} "'.encode()) >= 0:
+            return None
         kinds = {name: dtype.kind for name, dtype in head.dtypes.items()}
         lines, zeros = _survey(raw, raw.find(b'"') >= 0, "i" in kinds.values())
     types = {"f": pa.float64(), "i": TEXT if zeros else pa.int64()}

@@ -26,7 +26,7 @@ from agglo.tree.tree import Clusters
 SIDE = 1024
 SKIPPED = 0.6
 """A sparse row's commonest columns are skipped, up to this share of the threshold in length."""
-EVERY_TERM = {"numbers": True, "stop_words": "none", "max_df": 1.0}
+EVERY_TERM = {"numbers": True, "stop_words": "none", "min_df": 1, "max_df": 1.0}
 """Two documents that differ in a number, or in a "not", are not the same."""
 
 

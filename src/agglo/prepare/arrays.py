@@ -50,6 +50,9 @@ def numbers(data: Any, what: str) -> Array:
     """The data as native float32 or float64, with no copy if it is that already."""
     if np.ma.isMaskedArray(data) if "numpy.ma" in sys.modules else False:
         data = data.astype(np.float64).filled(np.nan)
+    if (torch := sys.modules.get("torch")) and isinstance(data, torch.Tensor):
+        data = data.detach().to_dense().cpu()
+        data = data.float() if data.is_floating_point() and data.element_size() < 4 else data
     try:
         array = np.asarray(data)
     except ValueError:

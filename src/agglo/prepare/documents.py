@@ -17,7 +17,10 @@ from agglo.prepare.words import evident_stop_words, splitter
 SETTINGS = ("min-df", "max-df", "ngrams", "stop-words", "sublinear", "numbers")
 FEW_DOCUMENTS = 100
 """Among fewer, a term that most documents have may well be a topic, and is kept."""
-MAX_DF = 0.5
+MAX_DF, MIN_DF, DOCUMENTS_PER_USE = 0.5, 4, 150
+"""Rare terms make outliers, which average linkage then splits off in place of topics."""
+EMPTIED = 0.01
+"""A default limit gives way if it would take every term from this share of the documents."""
 TITLE = 80
 NO_WORDS = (
     "No document has a word to cluster by. Check the text, or keep more terms with numbers=True, "
@@ -65,7 +68,8 @@ def fit_words(found: Documents, tfidf: Any, notes: list[str]) -> tuple[Any, Voca
         raise InputError('tfidf= takes a dict of settings, such as {"ngrams": 2}.')
     given = {known_name(name, SETTINGS, "tfidf setting"): v for name, v in (tfidf or {}).items()}
     n, numbers = len(found.texts), bool(given.get("numbers", False))
-    min_df = whole_number(given.get("min-df", 1), "min_df", 1)
+    usual = min(max(n // DOCUMENTS_PER_USE, 1), MIN_DF)
+    min_df = whole_number(given.get("min-df", usual), "min_df", 1)
     max_df = real_number(given.get("max-df", MAX_DF if n >= FEW_DOCUMENTS else 1), "max_df", 0, 1)
     ngrams, sublinear = (
         whole_number(given.get("ngrams", 1), "ngrams", 1, 5),
@@ -79,8 +83,13 @@ def fit_words(found: Documents, tfidf: Any, notes: list[str]) -> tuple[Any, Voca
         raise InputError(NO_WORDS) from None
     uses = np.bincount(counts.indices, minlength=len(terms))
     common = uses > max_df * n
-    if "max-df" not in given and 10 * np.count_nonzero(counts @ ~common == 0) > n:
-        common[:] = False  # The vocabulary is so small that many documents would be left empty.
+    worded = np.count_nonzero(np.diff(counts.indptr))
+    if "max-df" not in given and np.count_nonzero(counts @ ~common) < (1 - EMPTIED) * worded:
+        common[:] = False
+    while "min-df" not in given and min_df > 1:
+        if np.count_nonzero(counts @ ((uses >= min_df) & ~common)) >= (1 - EMPTIED) * worded:
+            break
+        min_df -= 1
     keep = np.flatnonzero((uses >= min_df) & ~common)
     if not len(keep):
         raise InputError(NO_WORDS)
@@ -98,8 +107,9 @@ def fit_words(found: Documents, tfidf: Any, notes: list[str]) -> tuple[Any, Voca
     dropped += ["numbers (numbers=True keeps them)"] * (not numbers)
     if common.any():
         dropped.append(
-            f"{counted(int(common.sum()), 'term')} in over {max_df:.0%} of them (max_df=)"
+            f"{counted(int(common.sum()), 'term')} in over {max_df:.0%} of documents (max_df=)"
         )
+    dropped += [f"terms in fewer than {min_df} documents (min_df=)"] * (min_df > 1)
     without = f", without {'; '.join(dropped)}" if dropped else ""
     notes.append(f"Documents became TF-IDF over {counted(len(keep), 'term')}{without}.")
     return _weighed(counts, vocabulary), vocabulary

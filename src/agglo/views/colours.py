@@ -21,8 +21,8 @@ def colour(label: int) -> str:
     if not turn:
         return PALETTE[place]
     hue, light, strength = colorsys.rgb_to_hls(*_channels(PALETTE[place]))
-    light = 0.25 + (light + 0.31 * turn) % 0.5
-    shade = colorsys.hls_to_rgb((hue + 0.018 * turn) % 1, light, strength)
+    light = (0.8, 0.2, 0.66, 0.32)[(turn - 1) % 4] + 0.12 * (light - 0.5)
+    shade = colorsys.hls_to_rgb((hue + 0.013 * turn) % 1, light, strength)
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in shade)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agglo.analysis.terms import Terms
 from agglo.core.records import Array
 from agglo.tree.tree import Clusters, Tree
 from agglo.views.colours import MIXED
@@ -55,13 +56,35 @@ def fold(tree: Tree, clusters: Clusters | None, most: int, to_scale: bool = Fals
     return Folded(nodes, children, heights, places, starts, stops - starts, labels)
 
 
-def tip_names(tree: Tree, folded: Folded) -> list[str]:
-    """A row's name, or a folded branch's count."""
-    rows, counts = tree.leaves[folded.starts[: folded.tips]], folded.counts[: folded.tips]
-    return [
-        tree.name_of(row) if count == 1 else f"({count:,})"
-        for row, count in zip(rows.tolist(), counts.tolist(), strict=True)
-    ]
+def floor_of(folded: Folded) -> float:
+    """Where the axis starts. Not at zero, if the top of a folded tree would be squeezed flat."""
+    merges = folded.heights[folded.tips :]
+    if not len(merges) or folded.counts[: folded.tips].max() == 1:
+        return 0.0
+    low, high = float(merges.min()), float(merges.max())
+    return low - 0.3 * (high - low) if 0.6 * high < low < high else 0.0
+
+
+def above_floor(folded: Folded, floor: float) -> Folded:
+    """With heights measured from the floor. A wedge that ends below it is still drawn, short."""
+    if not floor:
+        return folded
+    least = np.where(folded.counts > 1, 0.05 * (folded.heights.max() - floor), 0)
+    return folded._replace(heights=np.maximum(folded.heights - floor, least))
+
+
+def tip_names(tree: Tree, folded: Folded, form: str = "({:,})") -> list[str]:
+    """A row's name, or a folded branch's count, which for documents comes with its terms."""
+    order, kept, names = tree.leaves, tree.kept_rows, []
+    terms = Terms(tree.origin, kept) if tree.origin and tree.origin.words is not None else None
+    for start, count in zip(
+        folded.starts[: folded.tips].tolist(), folded.counts.tolist(), strict=False
+    ):
+        names.append(tree.name_of(order[start]) if count == 1 else form.format(count))
+        if terms and count > 1:
+            points = np.searchsorted(kept, np.sort(order[start : start + count]))
+            names[-1] += " " + ", ".join(terms.of(points, 3))
+    return names
 
 
 def cut_level(clusters: Clusters | None) -> float | None:

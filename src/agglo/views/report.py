@@ -21,7 +21,7 @@ from agglo.core.errors import InputError
 from agglo.core.job import Job
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.tree import Clusters, Tree
-from agglo.views.report_data import MOST_ROWS, report_data
+from agglo.views import report_data as contents
 from agglo.views.summary import headline
 
 SCRIPTS = ("tree.js", "drawing.js", "page.js")
@@ -75,7 +75,7 @@ def report(
             suggestion = suggestion_for(tree, MAX_K, 0, job)
         ties = ties_if_cheap(cut, job)
     holds = "The page holds the tree and the profiles of its branches."
-    if tree.names and tree.n_rows <= MOST_ROWS:
+    if tree.names and tree.n_rows <= contents.MOST_ROWS:
         holds = "The page holds every row's name, the tree, and the profiles of its branches."
     page = Report(
         _rendered(cut, holds, suggestion=suggestion, ties=ties, stability=stability), holds
@@ -95,7 +95,9 @@ def _rendered(clusters: Clusters, holds: str, **findings: Any) -> str:
     # The modules become one script, in which they need no imports.
     script = re.sub(r"(?m)^(import .*|export )", "", "\n".join(scripts))
     # Users' text travels only as packed JSON, and reaches the page only as text nodes.
-    text = json.dumps(report_data(tree, clusters), separators=(",", ":"), ensure_ascii=False)
+    text = json.dumps(
+        contents.report_data(tree, clusters), separators=(",", ":"), ensure_ascii=False
+    )
     packed = gzip.compress(text.encode(errors="replace"), 6, mtime=0)
     return (
         jinja2.Environment(autoescape=True)
@@ -105,8 +107,8 @@ def _rendered(clusters: Clusters, holds: str, **findings: Any) -> str:
             notes=tree.notes,
             k=clusters.k,
             holds=holds,
-            folded=tree.n_rows > MOST_ROWS,
-            most_rows=f"{MOST_ROWS:,}",
+            folded=tree.n_rows > contents.MOST_ROWS,
+            most_rows=f"{contents.MOST_ROWS:,}",
             style=style,
             script=script,
             digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

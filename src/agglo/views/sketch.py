@@ -2,7 +2,7 @@
 
 from agglo.core.text import clipped, page_width, rounded, shown_width
 from agglo.tree.tree import Clusters, Tree
-from agglo.views.folding import cut_level, fold, tip_names
+from agglo.views.folding import above_floor, cut_level, floor_of, fold, tip_names
 
 WHOLE, TOP = 24, 12
 """A tree of up to so many leaves is drawn whole, and a larger one down to so many branches."""
@@ -14,17 +14,14 @@ def sketch(tree: Tree, clusters: Clusters | None, unicode: bool = True) -> str:
     if tree.n < 2:
         return ""
     folded = fold(tree, clusters, tree.n if tree.n <= WHOLE else TOP)
-    names = [clipped(name, 22) for name in tip_names(tree, folded)]
-    names = [
-        f"{count:,} rows" if count > 1 else name
-        for name, count in zip(names, folded.counts.tolist(), strict=False)
-    ]
+    names = [clipped(name, 32) for name in tip_names(tree, folded, "{:,} rows")]
+    floor, highest, level = floor_of(folded), float(folded.heights[-1]), cut_level(clusters)
+    folded, level = above_floor(folded, floor), level and level - floor
     labels = [str(label) if label >= -1 else "" for label in folded.labels[: folded.tips].tolist()]
     margin = max(map(shown_width, names)) + max(map(len, labels)) + 3
     width, top = min(max(page_width() - margin - 12, 16), 50), float(folded.heights.max()) or 1.0
     lines, columns = list(range(folded.tips)), [-1] * folded.tips
     grid = [[" "] * (width + folded.tips + 2) for _ in lines]
-    level = cut_level(clusters)
     for merge, pair in enumerate(folded.children.tolist(), folded.tips):
         column = max(round(folded.heights[merge] / top * width), *(columns[c] + 1 for c in pair))
         upper, lower = (lines[child] for child in pair)
@@ -52,5 +49,5 @@ def sketch(tree: Tree, clusters: Clusters | None, unicode: bool = True) -> str:
             + " " * (margin - shown_width(start))
             + (branches if unicode else branches.translate(PLAIN))
         )
-    text.append(" " * margin + "0".ljust(max(columns[-1], 2)) + rounded(float(folded.heights[-1])))
+    text.append(" " * margin + f"{rounded(floor)} ".ljust(columns[-1]) + rounded(highest))
     return "\n".join(text)

@@ -57,6 +57,8 @@ def cut_line(clusters: Clusters) -> str:
         if 0 < kept < tree.n - 1:
             below, above = map(rounded, tree.heights[kept - 1 : kept + 1])
             line += f" between {below} and {above} ({tree.quantity})."
+        elif not kept and tree.n < len(tree.kept_rows):
+            line = line.removesuffix(", cut") + "."
         else:
             line += f" {'above' if kept else 'below'} every merge."
     if small := np.count_nonzero(clusters.labels[tree.kept_rows] < 0):

@@ -4,6 +4,7 @@ import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
+from agglo.engines import matrices
 from agglo.engines.compiled import kernel, on_stack, signed
 from agglo.engines.lists import Shortlists, clear_lists, live_slots
 from agglo.engines.numbering import find
@@ -33,7 +34,7 @@ class PairScan:
 
         measure = self._tiles.tile
         each_pair_of_blocks(
-            self._job, len(points), self._tiles.side, lambda i, j: measure(points[i], j), select
+            self._job, self._lists, self._tiles.side, lambda i, j: measure(points[i], j), select
         )
 
     def absorb(self, joins: Joins) -> None:
@@ -66,8 +67,12 @@ class PairScan:
 
         self._job.each(work, spans(len(needy), side // 2), "Checking neighbours")
 
+    def matrix(self, clusters: Array) -> Array:
+        """The linkage values among these clusters, for the stored engine to finish."""
+        return matrices.between_clusters(self._tiles, self._members, clusters, self._job)
+
     def _select(self, tile: Array, down: Array, across: Array, groups: Array, both: bool) -> None:
-        _select(self._lists, self._members, groups, down, across, tile, both)
+        select_exact(self._lists, self._members, groups, down, across, tile, both)
 
     def _hand_out_memos(self, needy: Array) -> None:
         """Let the largest clusters that have been scanned hold the memos."""
@@ -148,7 +153,7 @@ def _fold_columns(
 
 
 @kernel
-def _select(
+def select_exact(
     lists: Shortlists,
     members: Members,
     groups: Array,

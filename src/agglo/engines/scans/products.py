@@ -5,67 +5,29 @@ those hide a cluster's nearest, it is scanned again with float64 values for all 
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins, Points
 from agglo.engines.compiled import (
-    add_unordered,
-    implements,
-    inline,
     kernel,
-    lowest_bit,
-    on_stack,
     signed,
-    unsigned,
 )
 from agglo.engines.lists import (
-    BOUND,
     DEAD,
-    NONE,
     Shortlists,
     certain_nearest,
     clear_lists,
-    floor_of,
-    offer,
-    offer_bound,
-    restart,
 )
-from agglo.engines.scans import absorb_one, refill_one
+from agglo.engines.scans import centroids
+from agglo.engines.scans.centroids import Centroids, select_bounds
 from agglo.engines.scans.select import each_pair_of_blocks
-from agglo.engines.spaces.moments import Moments, from_moments, lightness
+from agglo.engines.spaces.moments import Moments
 from agglo.engines.tiles.gram import typical_row
-from agglo.rules import linkages, metrics
-from agglo.rules.linkages import mass_of
 
 SIDE = 1024
-RUN = 1024
-"""The longest line. It stays in the first-level cache, with what goes with it."""
-WORDS = RUN // 8
-BASE, LIGHTNESS = range(2)
-SLACK, SMALLEST = 2.0**-20, 1e-30
-"""These cover the filter's own rounding and underflow."""
-
-
-class Centroids(NamedTuple):
-    """The live clusters, packed into the first `filled[0]` places."""
-
-    rounded: Array
-    """(centroid - centre) * scale, in float32."""
-    norms: Array
-    """Their squared norms, less the allowance for rounding."""
-    rough: Array
-    """For the filter, in float32: at BASE the norm plus the spread, and the LIGHTNESS."""
-    slots: Array
-    places: Array
-    filled: Array
-    centre: Array
-    scale: float
-    unscale: float
-    trust: float
-    """The part of a squared norm that is left after allowing for rounding."""
 
 
 class ProductScan:
@@ -95,33 +57,33 @@ class ProductScan:
             # each column; the rest is to spare.
             trust=1 - math.expm1((width + 8) * 2.0**-24),
         )
-        job.each(lambda part: _write(self.index, moments, slots[part]), spans(n, 4096))
+        job.each(lambda part: centroids.write(self.index, moments, slots[part]), spans(n, 4096))
 
     def start(self) -> None:
-        index, lists, moments = self.index, self._lists, self._moments
-
-        def select(dots: Array, down: slice, across: slice) -> None:
-            places = self._ungrouped[down]
-            both_ways = down != across
-            _select(
-                index, lists, moments, None, self._ungrouped, places, across.start, dots, both_ways
-            )
-
-        n = len(index.slots)
-        each_pair_of_blocks(
-            self._job,
-            n,
-            min(SIDE, n // 4 + 64),
-            lambda i, j: index.rounded[i] @ index.rounded[j].T,
-            select,
-        )
+        self._first_scan()
         self._settle(self._ungrouped, self._ungrouped)
 
+    def _first_scan(self) -> None:
+        index, lists, moments, job = self.index, self._lists, self._moments, self._job
+        places = self._ungrouped
+
+        def select(dots: Array, down: slice, across: slice) -> None:
+            both_ways = down != across
+            select_bounds(
+                index, lists, moments, None, places, places[down], across.start, dots, both_ways
+            )
+
+        side = min(SIDE, len(places) // 4 + 64)
+        each_pair_of_blocks(
+            job, lists, side, lambda i, j: index.rounded[i] @ index.rounded[j].T, select
+        )
+
     def absorb(self, joins: Joins) -> None:
-        _remove(self.index, joins.high)
+        centroids.remove(self.index, joins.high)
         changed = np.unique(joins.low[self._lists.versions[joins.low] != DEAD])
         self._job.each(
-            lambda part: _write(self.index, self._moments, changed[part]), spans(len(changed), 1024)
+            lambda part: centroids.write(self.index, self._moments, changed[part]),
+            spans(len(changed), 1024),
         )
 
     def refill(self, needy: Array) -> None:
@@ -154,7 +116,7 @@ class ProductScan:
             for span in spans(count, SIDE * SIDE // max(len(places), 64)):
                 job.check()
                 dots = rows @ index.rounded[span].T
-                _select(
+                select_bounds(
                     index,
                     self._lists,
                     self._moments,
@@ -171,178 +133,7 @@ class ProductScan:
         job.each(work, job.shares(len(needy), SIDE if space is None else 64, shared), stage)
 
 
-@inline
-def _write_one(index: Centroids, moments: Moments, slot: int) -> None:
-    place = index.places[slot]
-    row, factor, offset = (
-        moments.rows[slot],
-        moments.factors[slot],
-        moments.offsets[moments.homes[slot]],
-    )
-    rounded, norm, reach = index.rounded[place], 0.0, 0.0
-    for k in range(len(row)):
-        value = ((row[k] * factor - index.centre[k]) + offset[k]) * index.scale
-        rounded[k] = value
-        norm = add_unordered(norm, value * value)
-        reach = add_unordered(reach, (offset[k] * index.scale) ** 2)
-    # The last two terms allow for cancellation in adding the offset, and for underflow.
-    norm = norm * index.trust - reach * 2.0**-78 - len(row) * 2.0**-100
-    index.norms[place] = norm
-    base = norm + moments.spreads[slot] * index.scale**2
-    index.rough[BASE, place] = base - abs(base) * SLACK
-    # A group's own pairs count under group-average, which the filter cannot allow for.
-    inner = moments.rule == linkages.GROUP_AVERAGE and moments.masses[1, slot] > 0
-    index.rough[LIGHTNESS, place] = np.inf if inner else max(lightness(moments, slot), SMALLEST)
-
-
-@inline
-def _remove_one(index: Centroids, slot: int) -> None:
-    index.filled[0] -= 1
-    place, last = index.places[slot], index.filled[0]
-    target, source = index.rounded[place], index.rounded[last]
-    for k in range(len(target)):
-        target[k] = source[k]
-    index.norms[place] = index.norms[last]
-    for k in range(len(index.rough)):
-        index.rough[k, place] = index.rough[k, last]
-    index.slots[place] = index.slots[last]
-    index.places[index.slots[last]] = place
-
-
-@kernel
-def _write(index: Centroids, moments: Moments, slots: Array) -> None:
-    for i in range(len(slots)):
-        _write_one(index, moments, signed(slots[i]))
-
-
-@kernel
-def _remove(index: Centroids, slots: Array) -> None:
-    for i in range(len(slots)):
-        _remove_one(index, signed(slots[i]))
-
-
 @kernel
 def _settle(lists: Shortlists, moments: Moments, clusters: Array) -> None:
     for i in range(len(clusters)):
         certain_nearest(lists, moments, signed(clusters[i]))
-
-
-@inline
-def _reach(index: Centroids, lists: Shortlists, moments: Moments, cluster: int) -> np.float32:
-    """The cluster's floor in the filter's terms, rounded up."""
-    squares = metrics.squares_within(moments.formula, floor_of(lists, cluster))
-    return np.float32(max(squares * index.scale**2 * (1 + SLACK), SMALLEST))
-
-
-@inline
-def _offer_dots(
-    index: Centroids,
-    lists: Shortlists,
-    moments: Moments,
-    space: Moments | None,
-    groups: Array,
-    place: int,
-    start: int,
-    dots: Array,
-    reaches: Array,
-) -> None:
-    """Offer lower bounds to a cluster's list, and to those across whose reach is not zero.
-
-    A float32 filter, which errs only towards passing, spares nearly every pair the float64 work.
-    Given a space, bounds that might be the best are replaced by true values.
-    """
-    words = on_stack(WORDS, np.uint64)
-    flags, cluster = words.view(np.uint8), signed(index.slots[place])
-    base, light = index.rough[BASE, place], index.rough[LIGHTNESS, place]
-    bases, lights = index.rough[BASE, start:], index.rough[LIGHTNESS, start:]
-    reach = _reach(index, lists, moments, cluster)
-    words[(len(dots) - 1) >> 3] = 0
-    for j in range(len(dots)):
-        squares = base + bases[j] - (dots[j] + dots[j])
-        flags[j] = not squares > max(reach, reaches[j]) * (light + lights[j])
-    for word in range((len(dots) + 7) >> 3):
-        marks = words[word]
-        while marks:
-            j = 8 * word + (lowest_bit(marks) >> 3)
-            marks &= marks - np.uint64(1)
-            other = signed(unsigned(index.slots[start + j]))
-            if groups[other] == groups[cluster]:
-                continue
-            gap = max(index.norms[place] + index.norms[start + j] - 2.0 * dots[j], 0.0)
-            bound = from_moments(
-                moments.rule,
-                moments.formula,
-                gap * index.unscale + (moments.spreads[cluster] + moments.spreads[other]),
-                mass_of(moments.masses, cluster),
-                mass_of(moments.masses, other),
-            )
-            if space is None:
-                offer(lists, cluster, other, bound, BOUND)
-            else:
-                offer_bound(lists, space, cluster, other, bound)
-            if reaches[j] and not base + bases[j] - (dots[j] + dots[j]) > reaches[j] * (
-                light + lights[j]
-            ):
-                offer(lists, other, cluster, bound, BOUND)
-                reaches[j] = _reach(index, lists, moments, other)
-
-
-@kernel
-def _select(
-    index: Centroids,
-    lists: Shortlists,
-    moments: Moments,
-    space: Moments | None,
-    groups: Array,
-    places: Array,
-    start: int,
-    dots: Array,
-    both_ways: bool,
-) -> None:
-    reaches = on_stack(RUN, np.float32)
-    for at in range(0, dots.shape[1], RUN):
-        for j in range(min(RUN, dots.shape[1] - at)):
-            other = signed(index.slots[start + at + j])
-            reaches[j] = _reach(index, lists, moments, other) if both_ways else 0
-        for i in range(len(places)):
-            line, place = dots[i, at : at + RUN], signed(places[i])
-            _offer_dots(index, lists, moments, space, groups, place, start + at, line, reaches)
-
-
-@implements(absorb_one, Centroids)
-def _absorb_one(index: Centroids, moments: Moments, a: int, b: int) -> None:
-    _remove_one(index, b)
-    _write_one(index, moments, a)
-
-
-@implements(refill_one, Centroids)
-def _refill_one(index: Centroids, lists: Shortlists, moments: Moments, cluster: int) -> None:
-    columns, place, count = index.rounded.T, signed(index.places[cluster]), index.filled[0]
-    sums, reaches = on_stack(RUN, np.float32), on_stack(RUN, np.float32)
-    for j in range(RUN):
-        reaches[j] = 0
-    restart(lists, cluster, np.inf, NONE)
-    # The first run is short, as everything passes the filter until the list has a floor.
-    start, stop, width = 0, min(64, count), len(columns)
-    while start < count:
-        dots = sums[: stop - start]
-        for j in range(len(dots)):
-            dots[j] = 0
-        for k in range(0, width - 3, 4):
-            x0, x1, x2, x3 = (
-                columns[k, place],
-                columns[k + 1, place],
-                columns[k + 2, place],
-                columns[k + 3, place],
-            )
-            y0, y1 = columns[k, start:], columns[k + 1, start:]
-            y2, y3 = columns[k + 2, start:], columns[k + 3, start:]
-            for j in range(len(dots)):
-                dots[j] += (x0 * y0[j] + x1 * y1[j]) + (x2 * y2[j] + x3 * y3[j])
-        for k in range(width - width % 4, width):
-            x0, y0 = columns[k, place], columns[k, start:]
-            for j in range(len(dots)):
-                dots[j] += x0 * y0[j]
-        # A live cluster is its own parent, so the parents serve as groups of one.
-        _offer_dots(index, lists, moments, moments, lists.parents, place, start, dots, reaches)
-        start, stop = stop, min(4 * stop, stop + RUN, count)

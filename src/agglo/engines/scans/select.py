@@ -1,7 +1,7 @@
 """Picking the few values of a line that belong on shortlists, and sharing out the tiles."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from agglo.engines.compiled import inline, lowest_bit, on_stack, signed
 from agglo.engines.lists import Shortlists, floor_of, offer
 from agglo.rules.ties import ceiling
 
+FIRST_SCAN = "Finding neighbours"
 RUN = 256
 """The longest line. A line and what goes with it stay in the first-level cache."""
 
@@ -66,7 +67,7 @@ def offer_line(lists: Shortlists, cluster: int, group: int, line: Array, across:
 
 def each_pair_of_blocks(
     job: Job,
-    n: int,
+    lists: Shortlists,
     side: int,
     measure: Callable[[slice, slice], Array],
     select: Callable[[Array, slice, slice], None],
@@ -76,15 +77,35 @@ def each_pair_of_blocks(
     A list ends up with the same entries in whatever order they are offered, so threads cannot
     change it. Tiles go by diagonals: those in hand at one time seldom share a block.
     """
-    blocks = spans(n, side)
-    locks = [threading.RLock() for _ in blocks]
-    diagonals = np.cumsum(np.arange(len(blocks), 0, -1))
+    blocks = spans(len(lists.counts), side)
+    locks, pairs = [threading.RLock() for _ in blocks], BlockPairs(len(blocks))
 
     def work(turn: int) -> None:
-        shift = int(np.searchsorted(diagonals, turn, side="right"))
-        i = turn - (int(diagonals[shift - 1]) if shift else 0)
-        tile = measure(blocks[i], blocks[i + shift])
-        with locks[i], locks[i + shift]:
-            select(tile, blocks[i], blocks[i + shift])
+        i, j = pairs[turn]
+        tile = measure(blocks[i], blocks[j])
+        with locks[i], locks[j]:
+            select(tile, blocks[i], blocks[j])
 
-    job.each(work, range(diagonals[-1]), "Finding neighbours")
+    for turns in first_scan_batches(job, lists, side, len(pairs)):
+        job.each(work, turns, FIRST_SCAN, len(pairs))
+
+
+class BlockPairs:
+    """Every pair of so many blocks, each block with itself first, and then by diagonals."""
+
+    def __init__(self, count: int) -> None:
+        self._starts = np.append(0, np.cumsum(np.arange(count, 0, -1)))
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def __getitem__(self, turn: int) -> tuple[int, int]:
+        shift = int(np.searchsorted(self._starts, turn, side="right")) - 1
+        return (i := turn - int(self._starts[shift])), i + shift
+
+
+def first_scan_batches(job: Job, lists: Shortlists, side: int, tiles: int) -> Iterator[range]:
+    """Between two batches, the lists may be saved. Only a scan with the same tiles can resume."""
+    return job.checkpoint.batches(
+        f"first scan by {side} on {type(job.backend).__name__}", list(lists), tiles
+    )

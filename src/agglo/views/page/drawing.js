@@ -18,7 +18,7 @@ export function inkOn(fill) {
 
 export function shown(number) {
   const notation = number > 1e9 || (number && number < 1e-4) ? "scientific" : "standard";
-  return number.toLocaleString("en", { maximumSignificantDigits: 3, notation });
+  return number.toLocaleString("en", { maximumSignificantDigits: 4, notation });
 }
 
 export class Drawing {
@@ -35,7 +35,8 @@ export class Drawing {
 
   levelAt(clientY) {
     const y = clientY - this.svg.getBoundingClientRect().top;
-    return ((this.base - y) / (this.base - MARGIN.top)) * this.ceiling;
+    const share = Math.min(Math.max((this.base - y) / (this.base - MARGIN.top), 0), 1);
+    return this.floor + share * (this.ceiling - this.floor);
   }
 
   draw(root, labels, foundTip) {
@@ -48,7 +49,12 @@ export class Drawing {
     const step = room / tips.length;
     const level = longest * 7 < step;
     this.base = height - BAND - 10 - (level ? 16 : Math.min(longest * 6.6, 150));
-    this.ceiling = 1.05 * Math.max(...[root, ...merges, ...tips].map((n) => tree.height(n))) || 1;
+    // The axis starts above zero where the top of a folded tree would be squeezed flat.
+    const heights = merges.map((node) => tree.height(node));
+    const [low, high] = [Math.min(...heights), Math.max(...heights, 0)];
+    const squeezed = tips.length < tree.rows[root] && 0.6 * high < low && low < high;
+    this.floor = squeezed ? low - 0.3 * (high - low) : 0;
+    this.ceiling = high + 0.05 * (high - this.floor) || 1;
     this.right = MARGIN.left + room;
     const x = new Map(tips.map((tip, i) => [tip, MARGIN.left + step * (i + 0.5)]));
     const label = new Map(tips.map((tip) => [tip, this.sharedLabel(tip, labels)]));
@@ -78,7 +84,7 @@ export class Drawing {
   }
 
   placeCut(level, k) {
-    const y = this.y(Math.min(Math.max(level, 0), this.ceiling));
+    const y = this.y(level);
     this.cut.setAttribute("transform", `translate(0 ${y})`);
     this.cut.setAttribute("aria-valuenow", k);
     for (const line of [this.grip, this.line]) {
@@ -87,11 +93,12 @@ export class Drawing {
     }
     this.handle.setAttribute("x", this.right + 2);
     this.count.setAttribute("x", this.right + 27);
-    this.count.textContent = `${level > this.ceiling ? "\u2191" : "\u2195"} ${k}`;
+    this.count.textContent = `${level > this.ceiling ? "\u2191" : level < this.floor ? "\u2193" : "\u2195"} ${k}`;
   }
 
   y(level) {
-    return this.base - (level / this.ceiling) * (this.base - MARGIN.top);
+    const share = Math.min(Math.max((level - this.floor) / (this.ceiling - this.floor), 0), 1);
+    return this.base - share * (this.base - MARGIN.top);
   }
 
   tipName(tip) {
@@ -111,7 +118,8 @@ export class Drawing {
   drawBranch(node, parent, x, label, tipWidth) {
     const { tree } = this;
     const [here, colour] = [x.get(node), tree.colour(label)];
-    const foot = this.y(tree.height(node));
+    const wedge = this.floor && tree.rows[node] > 1 ? 12 : 0;
+    const foot = Math.min(this.y(tree.height(node)), this.base - wedge);
     const up = parent === undefined ? "" : `V${this.y(tree.height(parent))}H${x.get(parent)}`;
     const rows = tree.rows[node];
     const said = rows === 1 ? tree.name(tree.members(node)[0] ?? "1 row") : `${rows} rows`;
@@ -144,10 +152,10 @@ export class Drawing {
   }
 
   drawAxis() {
-    const rough = this.ceiling / 6;
+    const rough = (this.ceiling - this.floor) / 6;
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-    for (let tick = 0; tick * step <= this.ceiling; tick++) {
+    for (let tick = Math.ceil(this.floor / step); tick * step <= this.ceiling; tick++) {
       const y = this.y(tick * step);
       const line = { x1: MARGIN.left, x2: this.right, y1: y, y2: y, stroke: "#eef0f3" };
       shape(this.branches, "line", line);

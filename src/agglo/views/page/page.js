@@ -204,7 +204,7 @@ drawing.cut.addEventListener("pointerdown", (event) => {
 });
 drawing.cut.addEventListener("pointermove", (event) => {
   if (!drawing.cut.hasPointerCapture(event.pointerId)) return;
-  const level = Math.min(Math.max(drawing.levelAt(event.clientY), 0), drawing.ceiling);
+  const level = drawing.levelAt(event.clientY);
   setCut(tree.countAt(level), level);
 });
 drawing.cut.addEventListener("keydown", (event) => {

@@ -114,7 +114,7 @@ export class Tree {
 
   // The input rows under a node, from left to right.
   members(node) {
-    if (!this.data.places) return [];
+    if (!this.data.places) return new Int32Array();
     if (!this.order) {
       this.before = new Int32Array(this.n + 1);
       for (let tip = 0; tip < this.n; tip++) {

@@ -65,7 +65,8 @@ def name_ticks(ax: Any, along_x: bool, places: Any, names: Sequence[object]) -> 
     length = LETTER * max(map(shown_width, shown), default=0) + 1
     level = not along_x or length * LARGEST_FONT < unit_in_points(ax, along_x)
     room = functools.partial(_room, ax, along_x, length if along_x and level else LINE)
-    size = min(LARGEST_FONT, max(room(), 1))
+    # The layout, which comes later, makes room for this size, and may well widen the axes.
+    size = min(LARGEST_FONT, max(1.3 * room(), 1))
     axis.set_ticks(places, shown, fontsize=size, rotation=0 if level else 90, **as_typed())
     axis.set_tick_params(length=0)
     ax.add_artist(Shrinker(axis.get_ticklabels(), room))
@@ -76,16 +77,17 @@ def _room(ax: Any, along_x: bool, needed: float) -> float:
 
 
 class Shrinker(Artist):
-    """Just before texts are drawn, gives them the size for which there is room by then."""
+    """Just before texts are drawn, shrinks them to the size for which there is room by then."""
 
     zorder = -10
 
     def __init__(self, texts: Sequence[Any], room: Any) -> None:
         super().__init__()
         self._texts, self._room = texts, room
+        self._largest = max((text.get_fontsize() for text in texts), default=1)
         self.set_in_layout(False)
 
     def draw(self, renderer: Any) -> None:
         size = self._room()
         for text in self._texts:
-            text.set_fontsize(min(max(size, 1), LARGEST_FONT))
+            text.set_fontsize(min(max(size, 1), self._largest))

@@ -1,7 +1,7 @@
 """`dendrogram`."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.collections import PolyCollection
@@ -13,7 +13,15 @@ from agglo.core.text import rounded, shown_width
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.tree import Clusters, Tree
 from agglo.views.colours import INK, MIXED, colour, ink_on
-from agglo.views.folding import Folded, cut_level, fold, label_runs, tip_names
+from agglo.views.folding import (
+    Folded,
+    above_floor,
+    cut_level,
+    floor_of,
+    fold,
+    label_runs,
+    tip_names,
+)
 from agglo.views.plots import canvas
 from agglo.views.plots.branches import Projection, draw_branches, sideways, upright
 from agglo.views.plots.canvas import LARGEST_FONT, LETTER, LINE, SMALLEST_FONT, Shrinker
@@ -28,6 +36,20 @@ BAND = 0.045
 OPENING = 0.06
 """The share of a circle that is left open for the axis."""
 AU_COLOUR = "#b2182b"
+
+
+class Heights(NamedTuple):
+    """The axis of heights. Branches are drawn from its floor, up to `top` above that."""
+
+    floor: float
+    top: float
+    band: float
+    quantity: str
+
+    def ticks(self, most: int, share: float) -> Array:
+        locator = MaxNLocator(most, steps=[1, 2, 5, 10])
+        ticks = np.array(locator.tick_values(self.floor, self.floor + self.top))
+        return ticks[(ticks >= self.floor) & (ticks <= self.floor + share * self.top)]
 
 
 def dendrogram(
@@ -50,8 +72,9 @@ def dendrogram(
         ax: The axes to draw on. By default a new figure that suits the tree.
     """
     tree, clusters = tree_and_clusters(result, "dendrogram")
+    documents = tree.origin is not None and tree.origin.words is not None
     long_names = max(map(len, (tree.names or [""])[:WHOLE])) > 20 and tree.n <= WHOLE
-    usual = "sideways" if long_names else "upright"
+    usual = "sideways" if long_names or documents else "upright"
     orientation = known_name(orientation or usual, ORIENTATIONS, "orientation")
     most = _most_tips(tree, clusters, orientation, ax)
     folded = fold(
@@ -63,17 +86,19 @@ def dendrogram(
             raise InputError("increases= needs a Ward tree that was built from rows of features.")
         folded = folded._replace(heights=folded.heights**2 / 2)
         level, quantity = level and level**2 / 2, "increase in the sum of squares"
-    names = canvas.short(tip_names(tree, folded))
+    names, floor = canvas.short(tip_names(tree, folded)), floor_of(folded)
+    folded, level = above_floor(folded, floor), level and max(level - floor, 0)
     top = max(float(folded.heights.max()), level or 0) or 1.0
-    band = BAND * top * (clusters is not None)
-    ax = canvas.axes_for(ax, *_figure_size(orientation, names))
-    quantity = quantity[0].upper() + quantity[1:]
+    band = BAND * top * (clusters is not None) * (2 if orientation == "circular" else 1)
+    width, height = _figure_size(orientation, names)
+    ax = canvas.axes_for(ax, width + 3.2 * (documents and clusters is not None), height)
+    axis = Heights(floor, top, band, quantity[0].upper() + quantity[1:])
     if orientation == "circular":
-        project = _frame_circle(ax, names, top, band, quantity)
+        project = _frame_circle(ax, names, axis)
     else:
-        project = _frame_straight(ax, orientation == "upright", names, top, band, quantity)
+        project = _frame_straight(ax, orientation == "upright", names, axis)
         if folded.counts[: folded.tips].max() > 1:
-            said = f"{folded.counts[-1]:,} rows; wedges hold the number of rows in brackets"
+            said = f"{folded.counts[-1]:,} rows; (n): rows in a wedge"
             (ax.set_xlabel if orientation == "upright" else ax.set_ylabel)(said, fontsize=9)
     curve = 40 if orientation == "circular" else 2
     draw_branches(ax, folded, project, curve=curve)
@@ -107,23 +132,25 @@ def _figure_size(orientation: str, names: list[str]) -> tuple[float, float]:
     return (max(along, 5), 3.9 + length) if orientation == "upright" else (5.5 + length, along)
 
 
-def _frame_straight(
-    ax: Any, along_x: bool, names: list[str], top: float, band: float, quantity: str
-) -> Projection:
-    span, depth = (-0.7, len(names) - 0.3), (-1.25 * band, 1.04 * top)
+def _frame_straight(ax: Any, along_x: bool, names: list[str], heights: Heights) -> Projection:
+    floor = heights.floor
+    span, depth = (
+        (-0.7, len(names) - 0.3),
+        (floor - 1.25 * heights.band, floor + 1.04 * heights.top),
+    )
     ax.set(xlim=span if along_x else depth, ylim=depth if along_x else span[::-1])
     side, axis = ("left", ax.yaxis) if along_x else ("bottom", ax.xaxis)
     canvas.show_spines(ax, side)
-    ax.spines[side].set_bounds(0, depth[1])
-    ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, top))
-    axis.set_ticks(ticks[(ticks >= 0) & (ticks <= depth[1])])
-    axis.set_label_text(quantity)
+    ax.spines[side].set_bounds(floor, depth[1])
+    axis.set_ticks(heights.ticks(7, 1.04))
+    axis.set_label_text(heights.quantity)
     canvas.name_ticks(ax, along_x, range(len(names)), names)
-    return upright if along_x else sideways
+    return lambda places, above: (upright if along_x else sideways)(places, above + floor)
 
 
-def _frame_circle(ax: Any, names: list[str], top: float, band: float, quantity: str) -> Projection:
+def _frame_circle(ax: Any, names: list[str], axis: Heights) -> Projection:
     """The leaves lie on the unit circle, and the root near its centre."""
+    floor, top, band, quantity = axis
     step = 2 * np.pi * (1 - OPENING) / len(names)
 
     def angles(places: Any) -> Any:
@@ -151,6 +178,7 @@ def _frame_circle(ax: Any, names: list[str], top: float, band: float, quantity: 
                 name,
                 ha="right" if left else "left",
                 va="center",
+                fontsize=LARGEST_FONT,
                 in_layout=False,
                 **turn,
                 **canvas.as_typed(),
@@ -158,11 +186,12 @@ def _frame_circle(ax: Any, names: list[str], top: float, band: float, quantity: 
         )
     needed = min(rim * step / LINE, (limit - rim) / letters)
     ax.add_artist(Shrinker(texts, functools.partial(_scaled, ax, needed)))
-    for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top):
-        if 0 <= tick <= 0.75 * top:
-            ax.text(0, 1 - 0.92 * tick / top, rounded(tick), ha="center", va="center", fontsize=7)
-            ring = project(np.linspace(-0.5, len(names) - 0.5, 160), np.array(tick))
-            ax.plot(*ring.T, color="#e3e3e3", linewidth=0.6, zorder=0)
+    for tick in axis.ticks(5, 0.8):
+        ax.text(
+            0, 1 - 0.92 * (tick - floor) / top, rounded(tick), ha="center", va="center", fontsize=7
+        )
+        ring = project(np.linspace(-0.5, len(names) - 0.5, 160), np.array(tick - floor))
+        ax.plot(*ring.T, color="#e3e3e3", linewidth=0.6, zorder=0)
     return project
 
 

@@ -18,7 +18,7 @@ from agglo.views.folding import label_runs
 from agglo.views.plots import canvas
 
 MOST_BANDS = 5000
-MISSING = "#8c8c8c"
+MISSING = "#666666"
 MOST_CATEGORIES = 20
 # Tol's light and muted colours, so that a category is not taken for a cluster.
 CATEGORY_COLOURS = (

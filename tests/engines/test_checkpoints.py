@@ -1,0 +1,87 @@
+import contextlib
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from support.checks import refused
+from support.forcing import forced
+from support.oracle import assert_same_tree
+
+import agglo
+from agglo.core.checkpoints import Checkpoint
+
+ROWS = np.random.default_rng(0).integers(6, size=(90, 3)).astype(float)
+
+
+class Killed(Exception):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("engine", "linkage"),
+    [
+        *(("products", linkage) for linkage in ("ward", "single", "centroid")),
+        *(("pairs", linkage) for linkage in ("complete", "average", "single")),
+        *(("tree", linkage) for linkage in ("ward", "single", "complete", "median")),
+    ],
+)
+def test_a_run_killed_after_every_save_still_ends_in_the_same_tree(
+    engine, linkage, tmp_path, monkeypatch
+):
+    stages, save = [], Checkpoint.save
+
+    def save_and_die(self, stage, arrays, done):
+        save(self, stage, arrays, done)
+        stages.append(stage)
+        raise Killed
+
+    with forced(engine, 2):
+        expected, tree = agglo.cluster(ROWS, linkage=linkage), None
+    monkeypatch.setattr(Checkpoint, "offer", save_and_die)
+    while tree is None:
+        assert len(stages) < 500
+        with forced(engine, 2), contextlib.suppress(Killed):
+            tree = agglo.cluster(ROWS, linkage=linkage, checkpoint=tmp_path / "run")
+    assert_same_tree(tree, expected.to_scipy(), 1e-14)
+    assert "merging" in stages
+    assert stages[0].startswith("first scan") or engine == "tree"
+
+
+def test_other_data_options_or_files_are_refused(tmp_path):
+    path = tmp_path / "run"
+    tree = agglo.cluster(ROWS, checkpoint=path)
+    again = agglo.cluster(ROWS, checkpoint=path, threads=1)
+    assert np.array_equal(again.to_scipy(), tree.to_scipy())
+    assert "resumed" in again.notes[-1]
+    for data, options in (
+        (ROWS[::-1], {}),
+        (ROWS, {"linkage": "median"}),
+        (ROWS, {"scale": "range"}),
+        (ROWS, {"weights": np.arange(1, 91)}),
+    ):
+        with refused("other data or other options"):
+            agglo.cluster(data, checkpoint=path, **options)
+    path.write_text("my thesis")
+    with refused("not a checkpoint"):
+        agglo.cluster(ROWS, checkpoint=path)
+    assert path.read_text() == "my thesis"
+    with refused("cannot be written"):
+        agglo.cluster(ROWS, checkpoint=tmp_path / "no" / "such")
+
+
+def test_the_command_resumes_after_a_real_kill(tmp_path, command):
+    rows = np.random.default_rng(0).random((40_000, 24), np.float32)
+    np.save("a.npy", rows)
+    script = "import agglo.core.checkpoints as c, agglo.cli.main as m; c.LEAST_SECONDS=0; m.main()"
+    arguments = ["cluster", "a.npy", "--k", "9", "--checkpoint", "run", "-o", "t.agglo"]
+    with subprocess.Popen([sys.executable, "-c", script, *arguments]) as process:
+        path = tmp_path / "run"
+        while process.poll() is None and not (path.exists() and path.stat().st_size > 10**6):
+            time.sleep(0.005)
+        process.kill()
+    with np.load(path) as saved:
+        assert saved["about"][2].startswith("first scan")
+    assert "resumed" in command(*arguments)[1]
+    assert np.array_equal(agglo.load("t.agglo").tree.to_scipy(), agglo.cluster(rows).to_scipy())

@@ -1,0 +1,134 @@
+"""On a real cluster of worker processes, on loopback."""
+
+import os
+import signal
+import time
+
+import dask.array
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from scipy import sparse
+from support import shapes
+from support.oracle import assert_same_tree
+
+import agglo
+from agglo.engines.remote import candidates, dask_products, workers
+
+RNG = np.random.default_rng(0)
+ROWS = RNG.normal(size=(2400, 24))
+
+
+def local_cluster(count):
+    return LocalCluster(
+        n_workers=count,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=50,
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(2) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(dask_products, "SMALLEST_BLOCK", 500)
+    monkeypatch.setattr(candidates, "AT_HOME", 200_000)
+
+
+def at_result(monkeypatch, number, action):
+    """Do something when so many results have come, which is in the middle of the first scan."""
+    calls, result = [], workers.Workers._result
+
+    def counting(*arguments):
+        calls.append(1)
+        if len(calls) == number:
+            action()
+        return result(*arguments)
+
+    monkeypatch.setattr(workers.Workers, "_result", counting)
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("linkage", "metric"),
+    [("ward", "euclidean"), ("single", "euclidean"), ("complete", "cosine"), ("average", "cosine")],
+)
+@pytest.mark.parametrize("kind", ["dense", "tied", "sparse"])
+def test_the_tree_is_the_local_one(client, linkage, metric, kind):
+    rng = np.random.default_rng(1)
+    centres = rng.normal(size=(12, 24))[rng.integers(12, size=2400)]
+    rows = {
+        "dense": ROWS + 3 * centres,
+        "tied": shapes.grid(rng, 2400, 24) * (np.arange(24) < 9),
+        "sparse": sparse.csr_array((ROWS + 9 * centres) * (centres > 0.5)),
+    }[kind]
+    options = {"linkage": linkage, "metric": metric, "weights": rng.integers(1, 4, 2400)}
+    backend = workers.Workers(client)
+    tree = agglo.cluster(rows, backend=backend, **options)
+    assert backend.received > 0
+    assert_same_tree(tree, agglo.cluster(rows, **options).to_scipy(), 1e-12)
+
+
+def test_maps_dask_arrays_addresses_and_the_command(client, command):
+    np.save("a.npy", ROWS)
+    expected = agglo.cluster(ROWS).to_scipy()
+    for rows in (np.load("a.npy", mmap_mode="r"), dask.array.from_array(ROWS, 500)):
+        assert_same_tree(agglo.cluster(rows, backend=client), expected)
+    assert (
+        command("cluster", "a.npy", "--backend", client.scheduler.address, "-o", "t.agglo")[0] == 0
+    )
+    assert_same_tree(agglo.load("t.agglo").tree, expected)
+
+
+@pytest.mark.parametrize(("rows", "linkage"), [(ROWS[:, :2], "ward"), (ROWS, "centroid")])
+def test_what_is_not_covered_runs_here_with_a_note(client, rows, linkage):
+    assert "ran on this machine" in agglo.cluster(rows, linkage=linkage, backend=client).notes[-1]
+
+
+@pytest.mark.parametrize("linkage", ["ward", "complete"])
+def test_a_worker_is_killed_in_mid_scan(client, linkage, monkeypatch):
+    client.wait_for_workers(2)
+    victim = min(client.run(os.getpid).values())
+    calls = at_result(monkeypatch, 4, lambda: os.kill(victim, signal.SIGKILL))
+    tree = agglo.cluster(ROWS, linkage=linkage, backend=client)
+    assert len(calls) > 4
+    assert_same_tree(tree, agglo.cluster(ROWS, linkage=linkage).to_scipy(), 1e-12)
+    client.wait_for_workers(2)
+
+
+def test_a_worker_joins_in_mid_scan(client, monkeypatch):
+    at_result(monkeypatch, 2, lambda: (client.cluster.scale(3), client.wait_for_workers(3)))
+    assert_same_tree(agglo.cluster(ROWS, backend=client), agglo.cluster(ROWS).to_scipy())
+    assert len(client.nthreads()) == 3
+
+
+def test_ctrl_c_cancels_the_work(client, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    calls = at_result(monkeypatch, 2, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        agglo.cluster(ROWS, backend=client)
+    for _ in range(200):
+        if not any(client.processing().values()):
+            break
+        time.sleep(0.05)
+    assert (len(calls), any(client.processing().values())) == (2, False)
+
+
+def test_a_lost_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr(workers, "PATIENCE", 2)
+    with (
+        local_cluster(1) as cluster,
+        Client(cluster.scheduler_address, timeout=3, set_as_default=False) as own,
+    ):
+        at_result(monkeypatch, 2, cluster.close)
+        with pytest.raises(agglo.BackendError, match="Dask"):
+            agglo.cluster(ROWS, backend=own)

@@ -1,0 +1,112 @@
+"""The GPU path, on CPU tensors."""
+
+import os
+import sys
+
+import numpy as np
+import pytest
+from support import shapes
+from support.checks import refused
+from support.forcing import forced
+from support.oracle import assert_same_tree
+
+import agglo
+
+CASES = [("ward", "euclidean"), ("single", "euclidean"), ("average", "cosine")]
+
+
+@pytest.fixture
+def torch(monkeypatch):
+    torch = (
+        __import__("torch")
+        if os.environ.get("AGGLO_REQUIRE_DATA")
+        else pytest.importorskip("torch")
+    )
+    from agglo.engines.remote import candidates, device
+
+    monkeypatch.setattr(candidates, "AT_HOME", 0)
+    monkeypatch.setattr(device, "CPU_SIDE", 64)
+    return torch
+
+
+def check(rows, linkage, metric, backend="cpu", **options):
+    options |= {"linkage": linkage, "metric": metric}
+    with forced("products", 4):
+        tree = agglo.cluster(rows, backend=backend, **options)
+        assert "this machine" not in " ".join(tree.notes)
+        assert np.array_equal(tree.to_scipy(), agglo.cluster(rows, **options).to_scipy())
+
+
+@pytest.mark.parametrize(("linkage", "metric"), CASES)
+@pytest.mark.parametrize("shape", shapes.ANY_METRIC + shapes.EXTREME, ids=lambda f: f.__name__)
+def test_the_tree_is_the_local_one(torch, linkage, metric, shape):
+    rng = np.random.default_rng(0)
+    check(
+        shape(rng, 150, 9),
+        linkage,
+        metric,
+        torch.device("cpu"),
+        weights=np.exp(5 * rng.normal(size=150)),
+    )
+
+
+@pytest.mark.parametrize(("linkage", "metric"), CASES)
+@pytest.mark.parametrize("bits", [10, 7])
+def test_the_bound_holds_in_tf32_and_bfloat16(torch, linkage, metric, bits, monkeypatch):
+    """Operands are cut short as tensor cores do, on rows whose neighbours that would confuse."""
+    multiply = torch.Tensor.__matmul__
+
+    def cut(x):
+        return (x.contiguous().view(torch.int32) & (-1 << 23 - bits)).view(torch.float32)
+
+    monkeypatch.setattr(torch.Tensor, "__matmul__", lambda x, y: multiply(cut(x), cut(y)))
+    rng = np.random.default_rng(0)
+    check(
+        rng.normal(size=(4, 9))[rng.integers(4, size=200)] + rng.normal(size=(200, 9)) / 50,
+        linkage,
+        metric,
+    )
+
+
+def test_the_callers_settings_change_nothing_and_are_kept(torch):
+    rows = shapes.tight_and_far(np.random.default_rng(0), 200, 64)
+    torch.set_float32_matmul_precision("medium")
+    try:
+        with torch.autocast("cpu", torch.bfloat16):
+            check(rows, "ward", "euclidean")
+        assert torch.get_float32_matmul_precision() == "medium"
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+@pytest.mark.parametrize("free", [1e4, 1e6])
+def test_tiles_fit_the_free_memory(torch, free, monkeypatch):
+    from agglo.engines.remote.device import Device
+
+    monkeypatch.setattr(Device, "free_bytes", lambda _: free)
+    check(shapes.noise(np.random.default_rng(0), 300, 9), "ward", "euclidean")
+
+
+def test_tensors_are_input(torch):
+    rows = torch.rand(30, 5, generator=torch.Generator().manual_seed(0))
+    for tensor in (rows.clone().requires_grad_(), rows.bfloat16(), rows.half()):
+        assert_same_tree(
+            agglo.cluster(tensor), agglo.cluster(tensor.detach().double().numpy()).to_scipy()
+        )
+
+
+def test_a_missing_device_says_what_to_install(torch):
+    with refused("cuda:99", "Install"):
+        agglo.cluster([0, 1], backend="cuda:99")
+
+
+def test_a_missing_extra_says_what_to_install(monkeypatch):
+    for module, backend, extra in (
+        ("torch", "cuda", "gpu"),
+        ("distributed", "tcp://127.0.0.1:1", "dask"),
+    ):
+        monkeypatch.setitem(sys.modules, module, None)
+        with refused(f"[{extra}]"):
+            agglo.cluster([0, 1], backend=backend)
+    with refused("unknown"):
+        agglo.cluster([0, 1], backend="gpu")

@@ -12,19 +12,21 @@ SHARED = Path(os.environ.get("AGGLO_DATA", Path(__file__).parents[2] / "shared" 
 REUTERS = SHARED / "reuters" / "reuters_minilm.npy"
 
 
-def blobs(n: int, width: int, dtype: type = np.float64, spread: float = 4.0) -> Any:
-    """Fifty unit Gaussians, whose centres have this standard deviation."""
+def blobs(
+    n: int, width: int, dtype: type = np.float64, spread: float = 4.0, count: int = 50
+) -> Any:
+    """So many unit Gaussians, whose centres have this standard deviation."""
     rng = np.random.default_rng(0)
-    centres = (spread * rng.normal(size=(50, width))).astype(dtype)
+    centres = (spread * rng.normal(size=(count, width))).astype(dtype)
     rows = rng.standard_normal((n, width), dtype)
     for start in range(0, n, 4096):
         part = rows[start : start + 4096]
-        part += centres[rng.integers(50, size=len(part))]
+        part += centres[rng.integers(count, size=len(part))]
     return rows
 
 
 def embeddings(n: int) -> Any:
-    return blobs(n, 384, np.float32, spread=0.5)
+    return blobs(n, 384, np.float32, spread=0.5, count=max(n // 2000, 1))
 
 
 def reuters() -> Any:
@@ -46,9 +48,23 @@ def condensed(n: int) -> Any:
     return pdist(blobs(n, 16))
 
 
+def stories() -> list[str]:
+    with gzip.open(SHARED / "reuters" / "reuters_modapte.jsonl.gz", "rt") as lines:
+        return [f"{story['title']} {story['text']}" for story in map(json.loads, lines)]
+
+
 def tfidf() -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    with gzip.open(SHARED / "reuters" / "reuters_modapte.jsonl.gz", "rt") as lines:
-        stories = [json.loads(line) for line in lines]
-    return TfidfVectorizer().fit_transform(f"{s['title']} {s['text']}" for s in stories)
+    return TfidfVectorizer().fit_transform(stories())
+
+
+def short_documents(n: int) -> Any:
+    """Rows of TF-IDF: twelve terms each, from one of 50 topics over 50,000 terms."""
+    from scipy.sparse import csr_array
+
+    rng = np.random.default_rng(0)
+    terms = (1000 * rng.integers(50, size=(n, 1)) + rng.zipf(1.3, (n, 12))) % 50_000
+    rows = csr_array((np.ones(12 * n), terms.ravel(), np.arange(n + 1) * 12), (n, 50_000))
+    rows.sum_duplicates()
+    return rows

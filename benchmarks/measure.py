@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-PATIENCE = 6.0
+PATIENCE = 3.0
 """A function is repeated until it has had this many seconds, and its best time counts."""
 
 # These can hold OpenBLAS to a slower kernel than the one it would pick. Every measurement is made
@@ -32,11 +32,14 @@ def measure(
     compiles: bool = False,
     patience: float = PATIENCE,
     limit: float | None = None,
+    warm_up: Callable[[], Any] | None = None,
 ) -> Measurement:
-    """Code that `compiles` is run beforehand to fill its cache, and timed after it has loaded."""
+    """Code that `compiles` is run beforehand to fill its cache, on `warm_up` if that is given."""
     if compiles:
-        in_new_process(_measure, (load, work, 1, 0.0), limit)
-    measurement: Measurement = in_new_process(_measure, (load, work, 1 + compiles, patience), limit)
+        in_new_process(_measure, (warm_up or load, work, 1, 0.0), limit)
+    measurement: Measurement = in_new_process(
+        _measure, (load, work, 1 + (compiles and warm_up is None), patience), limit
+    )
     return measurement
 
 

@@ -1,6 +1,6 @@
 """Data that could make an engine slow, against blobs of the same size."""
 
-import multiprocessing
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import contenders
 from benchmarks.data import blobs
-from benchmarks.measure import measure, print_header, print_row
+from benchmarks.measure import in_new_process, print_header, print_row
 
 SIZES = (10_000, 40_000)
 LINKAGES = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
@@ -92,6 +92,10 @@ GROUPS = [
 
 
 def run(only: list[str]) -> None:
+    in_new_process(_sweep, (only,))
+
+
+def _sweep(only: list[str]) -> None:
     print("Each cell: seconds at 10,000 and at 40,000 rows; then the larger multiple of blobs.\n")
     for width, usual, shapes in GROUPS:
         if only and str(width) not in only:
@@ -106,21 +110,18 @@ def run(only: list[str]) -> None:
 
 
 def _times(shape: Callable[[int, int], Any], width: int, work: Any) -> list[float]:
+    work(shape(2500, width))
     times = []
     for n in SIZES:
-        try:
-            load = partial(_warmed, shape, n, width, work)
-            times.append(measure(load, work, patience=0.2, limit=120).seconds)
-        except multiprocessing.TimeoutError:
-            times.append(np.inf)
+        rows, runs = shape(n, width), []
+        while sum(runs) < 0.1:
+            start = time.perf_counter()
+            work(rows)
+            runs.append(time.perf_counter() - start)
+        times.append(min(runs))
     return times
 
 
-def _warmed(shape: Callable[[int, int], Any], n: int, width: int, work: Any) -> Any:
-    work(shape(2500, width))
-    return shape(n, width)
-
-
 def _cell(times: list[float], base: list[float]) -> str:
-    worst = max(time / usual for time, usual in zip(times, base, strict=True))
+    worst = max(own / usual for own, usual in zip(times, base, strict=True))
     return f"{times[0]:.2f}, {times[1]:.2f}; {worst:.1f}x" + " !" * (worst > 5)

@@ -32,6 +32,11 @@ DATA: dict[str, Callable[[], Any]] = {
     "diamonds": partial(data.standardized, "diamonds"),
     "shuttle": partial(data.standardized, "shuttle"),
 }
+WARM_UPS = {
+    "100,000 x 384 float32": partial(data.embeddings, 8000),
+    "diamonds": partial(data.blobs, 12_000, 7),
+    "shuttle": partial(data.blobs, 12_000, 9),
+}
 BOTH = ("complete", "average")
 CASES = [
     Case("Reuters embeddings", "average", by.fastcluster, "cosine"),
@@ -83,7 +88,7 @@ def run(only: list[str]) -> None:
 @functools.cache
 def _measured(contender: Any, name: str, linkage: str, metric: str) -> Measurement:
     work = partial(contender, linkage=linkage, metric=metric)
-    return measure(DATA[name], work, compiles=contender is by.agglo)
+    return measure(DATA[name], work, contender is by.agglo, warm_up=WARM_UPS.get(name))
 
 
 def _memory(case: Case, measured: Measurement) -> str:

@@ -26,7 +26,7 @@ settings.load_profile("quick")
 def shared_data():
     """Public data and R's results, which are kept beside the repository and not in it."""
     if not SHARED_DATA.is_dir():
-        (pytest.fail if os.environ.get("AGGLO_REQUIRE_DATA") else pytest.skip)(f"no {SHARED_DATA}")
+        (pytest.fail if os.environ.get("AGGLO_NO_SKIPS") else pytest.skip)(f"no {SHARED_DATA}")
     return SHARED_DATA
 
 

@@ -18,9 +18,7 @@ CASES = [("ward", "euclidean"), ("single", "euclidean"), ("average", "cosine")]
 @pytest.fixture
 def torch(monkeypatch):
     torch = (
-        __import__("torch")
-        if os.environ.get("AGGLO_REQUIRE_DATA")
-        else pytest.importorskip("torch")
+        __import__("torch") if os.environ.get("AGGLO_NO_SKIPS") else pytest.importorskip("torch")
     )
     from agglo.engines.remote import candidates, device
 

@@ -28,7 +28,7 @@ def browser():
 
     path = shutil.which("chromium") or shutil.which("google-chrome")
     if path is None:
-        (pytest.fail if os.environ.get("AGGLO_REQUIRE_DATA") else pytest.skip)("no Chromium")
+        (pytest.fail if os.environ.get("AGGLO_NO_SKIPS") else pytest.skip)("no Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

@@ -3,7 +3,6 @@
 import contextvars
 import functools
 import itertools
-import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -112,12 +111,6 @@ class Job:
         except BaseException:
             self._stopped = True
             raise
-
-    def shares(self, count: int, most: int, worth_sharing: bool) -> list[slice]:
-        """Even spans of at most this size, as many for each thread if the work is worth it."""
-        threads = self.threads if worth_sharing else 1
-        parts = threads * math.ceil(count / (threads * most))
-        return spans(count, math.ceil(count / parts)) if count else []
 
     def _executor(self) -> Any:
         if self._pool is None:

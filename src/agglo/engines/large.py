@@ -1,5 +1,6 @@
 """Puts a space, a scan and an engine together, for input that is worth compiled code."""
 
+import bisect
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,7 @@ from agglo.core.machine import require_pairs_fit
 from agglo.core.records import Array, Distances, Joins, Points, Source
 from agglo.engines import choose, duplicates, matrices, outside, queue, shortlist, spanning, stored
 from agglo.engines.choose import Engine
-from agglo.engines.lists import Shortlists, live_slots, new_shortlists
+from agglo.engines.lists import LONGEST, Shortlists, live_slots, new_shortlists
 from agglo.engines.order import greedy_order, sort_joins
 from agglo.engines.scans import kdtree
 from agglo.engines.scans.nearby import TreeScan
@@ -33,6 +34,7 @@ from agglo.rules.linkages import Linkage
 LIST_LENGTHS = {Engine.TREE: 4, Engine.PRODUCTS: 16, Engine.PAIRS: 32}
 HANDOVER = {Engine.TREE: 2048, Engine.PAIRS: 5600}
 """Members go to the stored engine rather than to a scan once so few clusters, or half, are left."""
+DOUBLING_CELLS = (1 << 22, 1 << 24)
 MEMO_BYTES = 1 << 26
 MEMOS = (8, 256)
 """The fewest and the most rows of memos, whatever the bytes allow."""
@@ -82,8 +84,11 @@ def _on_matrix(source: Source, linkage: Linkage, masses: Array, job: Job) -> Joi
 
 
 def _on_products(points: Points, rule: int, masses: Array, job: Job) -> Joins:
-    # The queue scans each cluster at its birth, and so has little use for long lists.
+    # The queue scans each cluster at its birth, and so has little use for long lists. For the
+    # shortlist engine they cost time in step with n, and save scans, which go with its square.
     length = LIST_LENGTHS[Engine.PRODUCTS if choose.fits_pairs(rule) else Engine.TREE]
+    if rule in linkages.REDUCIBLE:
+        length = min(length << bisect.bisect(DOUBLING_CELLS, points.rows.size), LONGEST)
     lists = new_shortlists(np.arange(len(points)), length)
     moments = new_moments(points, rule, masses)
     kind = job.backend.product_scan if job.backend else ProductScan

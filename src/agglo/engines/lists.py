@@ -98,11 +98,18 @@ def _move(lists: Shortlists, cluster: int, source: int, target: int) -> None:
 
 @inline
 def offer(lists: Shortlists, cluster: int, other: int, value: float, stamp: int) -> None:
-    """List a candidate that is under the floor. On a full list, the last becomes the floor."""
+    offer_within(lists, lists.others.shape[1] - 1, cluster, other, value, stamp)
+
+
+@inline
+def offer_within(
+    lists: Shortlists, room: int, cluster: int, other: int, value: float, stamp: int
+) -> None:
+    """List a candidate that is under the floor. Without room, the last becomes the floor."""
     at = signed(lists.counts[cluster])
     if not precedes(lists, value, other, cluster, at):
         return
-    if at < lists.others.shape[1] - 1:
+    if at < room:
         lists.counts[cluster] += 1
         _move(lists, cluster, at, at + 1)
     clearly = ceiling(value)

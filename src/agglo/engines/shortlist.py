@@ -27,6 +27,7 @@ MAIN = np.iinfo(np.int64).max
 EFFORT_PER_ROUND = 1 << 26
 """About 100 ms, in the units of `spaces.effort`."""
 STEP_EFFORT = 64
+WORTH_WAITING, PRODUCTIVE = 256, 16
 MERGED, DEPTH, MARK, FRONT, QUEUED = range(5)
 
 
@@ -65,12 +66,14 @@ def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, few: int) -
     merged = scanned_at = start_or_resume(state, joins, space, scan, job)
     recent = n
     while True:
-        count = _round(lists, space, chains, joins, 256 + 64 * recent, 32 + 4 * recent)
+        credit = max(recent, merged - scanned_at)
+        count = _round(lists, space, chains, joins, 256 + 64 * credit, 32 + 4 * credit)
         recent, merged = int(chains.tally[MERGED]) - merged, int(chains.tally[MERGED])
         job.progress.report("Merging", merged, n - 1)
         if merged == len(joins.low) or n - merged <= few:
             return joins.take(slice(merged))
-        if count:
+        # A scan costs less with every merge, so it waits while rounds still merge.
+        if count and (scan.local or count < WORTH_WAITING or recent * PRODUCTIVE < count):
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(chains.needy[:count])

@@ -6,7 +6,7 @@ import numpy as np
 
 from agglo.core.records import Array
 from agglo.engines.compiled import kernel, signed
-from agglo.engines.lists import BOUND, NONE, Shortlists, offer
+from agglo.engines.lists import BOUND, NONE, Shortlists, new_shortlists, offer
 
 AT_HOME = 1 << 25
 """A scan of fewer pairs than this is done before it would have arrived anywhere."""
@@ -27,13 +27,8 @@ def scratch_lists(
 ) -> Shortlists:
     """Lists in which only these clusters' rows are ever touched, and take nothing over a floor."""
     n = len(first_rows)
-    lists = Shortlists(
-        *(np.empty((n, length + 1), kind) for kind in (np.int32, np.float64, np.int32)),
-        counts=np.zeros(n, np.uint32),
-        first_rows=np.append(first_rows, np.iinfo(np.int32).max).astype(np.int32),
-        parents=np.arange(n, dtype=np.uint32),
-        versions=np.zeros(n, np.int32),
-    )
+    others, values, stamps = (np.empty((n, length + 1), kind) for kind in ("i4", "f8", "i4"))
+    lists = new_shortlists(first_rows, 0)._replace(others=others, values=values, stamps=stamps)
     lists.values[clusters, 0], lists.others[clusters, 0] = floors, NONE
     return lists
 

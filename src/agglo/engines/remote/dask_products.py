@@ -79,9 +79,9 @@ class DaskProductScan(ProductScan):
         for turns in first_scan_batches(self._job, lists, self._side, len(pairs)):
             self._job.backend.run(self._job, turns, call, self._take, FIRST_SCAN, len(pairs))
 
-    def _scan(self, needy: Array, groups: Array, space: Moments | None) -> None:
-        if space is not None or len(needy) * int(self.index.filled[0]) < candidates.AT_HOME:
-            super()._scan(needy, groups, space)
+    def _scan(self, needy: Array, groups: Array) -> None:
+        if len(needy) * int(self.index.filled[0]) < candidates.AT_HOME:
+            super()._scan(needy, groups)
             return
         lists = self._lists
         self._send_changes()
@@ -181,6 +181,15 @@ def _scan(
                 dots, start = a.rounded[down] @ columns[across].T, offset + across.start
                 both_ways = down != across if own else len(floors) > len(a.slots)
                 select_bounds(
-                    index, lists, moments, None, groups, places[down], start, dots, both_ways
+                    index,
+                    lists,
+                    moments,
+                    None,
+                    groups,
+                    places[down],
+                    start,
+                    dots,
+                    settings.length,
+                    settings.length * both_ways,
                 )
     return candidates.listed_by(lists, listing)

@@ -15,7 +15,6 @@ from agglo.engines.remote.candidates import Candidates, floors_of, offer_all
 from agglo.engines.scans.centroids import SLACK, SMALLEST
 from agglo.engines.scans.products import ProductScan
 from agglo.engines.scans.select import FIRST_SCAN, BlockPairs, first_scan_batches
-from agglo.engines.spaces.moments import Moments
 from agglo.rules import linkages, metrics
 
 PROBE = 1 + 2.0**-9 + 2.0**-20
@@ -75,10 +74,10 @@ class DeviceScan(ProductScan):
                 job.progress.report(FIRST_SCAN, turn, len(pairs))
         self._doubt_zero_floors(slots)
 
-    def _scan(self, needy: Array, groups: Array, space: Moments | None) -> None:
+    def _scan(self, needy: Array, groups: Array) -> None:
         live = self.index.slots[: self.index.filled[0]]
-        if space is not None or len(needy) * len(live) < candidates.AT_HOME:
-            super()._scan(needy, groups, space)
+        if len(needy) * len(live) < candidates.AT_HOME:
+            super()._scan(needy, groups)
             return
         self._send_changes()
         clear_lists(self._lists, needy)

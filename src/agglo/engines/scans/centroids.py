@@ -20,8 +20,8 @@ from agglo.engines.lists import (
     NONE,
     Shortlists,
     floor_of,
-    offer,
     offer_bound,
+    offer_within,
     restart,
 )
 from agglo.engines.scans import absorb_one, refill_one
@@ -106,6 +106,21 @@ def remove(index: Centroids, slots: Array) -> None:
         _remove_one(index, signed(slots[i]))
 
 
+@kernel
+def bring_forward(index: Centroids, places: Array) -> None:
+    """Swap the clusters in these places, which come sorted, into the first ones."""
+    for a in range(len(places)):
+        b = signed(places[a])
+        here, there = index.rounded[a], index.rounded[b]
+        for k in range(len(here)):
+            here[k], there[k] = there[k], here[k]
+        index.norms[a], index.norms[b] = index.norms[b], index.norms[a]
+        for k in range(len(index.rough)):
+            index.rough[k, a], index.rough[k, b] = index.rough[k, b], index.rough[k, a]
+        index.slots[a], index.slots[b] = index.slots[b], index.slots[a]
+        index.places[index.slots[a]], index.places[index.slots[b]] = a, b
+
+
 @inline
 def _reach(index: Centroids, lists: Shortlists, moments: Moments, cluster: int) -> np.float32:
     """The cluster's floor in the filter's terms, rounded up."""
@@ -124,6 +139,7 @@ def _offer_dots(
     start: int,
     dots: Array,
     reaches: Array,
+    rooms: tuple[int, int],
 ) -> None:
     """Offer lower bounds to a cluster's list, and to those across whose reach is not zero.
 
@@ -156,13 +172,13 @@ def _offer_dots(
                 mass_of(moments.masses, other),
             )
             if space is None:
-                offer(lists, cluster, other, bound, BOUND)
+                offer_within(lists, rooms[0], cluster, other, bound, BOUND)
             else:
                 offer_bound(lists, space, cluster, other, bound)
             if reaches[j] and not base + bases[j] - (dots[j] + dots[j]) > reaches[j] * (
                 light + lights[j]
             ):
-                offer(lists, other, cluster, bound, BOUND)
+                offer_within(lists, rooms[1], other, cluster, bound, BOUND)
                 reaches[j] = _reach(index, lists, moments, other)
 
 
@@ -176,16 +192,29 @@ def select_bounds(
     places: Array,
     start: int,
     dots: Array,
-    both_ways: bool,
+    room: int,
+    their_room: int,
 ) -> None:
+    """The rooms are those of the lists down and across. With none, those across get no offers."""
     reaches = on_stack(RUN, np.float32)
     for at in range(0, dots.shape[1], RUN):
         for j in range(min(RUN, dots.shape[1] - at)):
             other = signed(index.slots[start + at + j])
-            reaches[j] = _reach(index, lists, moments, other) if both_ways else 0
+            reaches[j] = _reach(index, lists, moments, other) if their_room else 0
         for i in range(len(places)):
             line, place = dots[i, at : at + RUN], signed(places[i])
-            _offer_dots(index, lists, moments, space, groups, place, start + at, line, reaches)
+            _offer_dots(
+                index,
+                lists,
+                moments,
+                space,
+                groups,
+                place,
+                start + at,
+                line,
+                reaches,
+                (room, their_room),
+            )
 
 
 @implements(absorb_one, Centroids)
@@ -223,5 +252,16 @@ def _refill_one(index: Centroids, lists: Shortlists, moments: Moments, cluster: 
             for j in range(len(dots)):
                 dots[j] += x0 * y0[j]
         # A live cluster is its own parent, so the parents serve as groups of one.
-        _offer_dots(index, lists, moments, moments, lists.parents, place, start, dots, reaches)
+        _offer_dots(
+            index,
+            lists,
+            moments,
+            moments,
+            lists.parents,
+            place,
+            start,
+            dots,
+            reaches,
+            (signed(0), signed(0)),
+        )
         start, stop = stop, min(4 * stop, stop + RUN, count)

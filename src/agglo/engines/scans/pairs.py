@@ -8,7 +8,15 @@ from agglo.engines import matrices
 from agglo.engines.compiled import kernel, on_stack, signed
 from agglo.engines.lists import Shortlists, clear_lists, live_slots
 from agglo.engines.numbering import find
-from agglo.engines.scans.select import RUN, each_pair_of_blocks, look_across, offer_line
+from agglo.engines.scans.select import (
+    FIRST_SCAN,
+    RUN,
+    BlockPairs,
+    each_tile,
+    first_scan_batches,
+    look_across,
+    offer_line,
+)
 from agglo.engines.spaces.members import END, NO_MEMO, Members, fold_by_owner, fold_line, from_total
 from agglo.engines.tiles import Tiles
 from agglo.rules import linkages
@@ -27,15 +35,18 @@ class PairScan:
         self._points = np.arange(len(lists.counts), dtype=np.int32)
 
     def start(self) -> None:
-        points = self._points
+        points, side = self._points, self._tiles.side
+        blocks = spans(len(points), side)
+        pairs = BlockPairs(len(blocks))
 
-        def select(tile: Array, down: slice, across: slice) -> None:
-            self._select(tile, points[down], points[across], points, down != across)
+        def measure(i: int, j: int) -> Array:
+            return self._tiles.tile(points[blocks[i]], blocks[j])
 
-        measure = self._tiles.tile
-        each_pair_of_blocks(
-            self._job, self._lists, self._tiles.side, lambda i, j: measure(points[i], j), select
-        )
+        def select(tile: Array, i: int, j: int) -> None:
+            self._select(tile, points[blocks[i]], points[blocks[j]], points, i != j)
+
+        batches = first_scan_batches(self._job, self._lists, side, len(pairs))
+        each_tile(self._job, pairs, batches, measure, select, FIRST_SCAN)
 
     def absorb(self, joins: Joins) -> None:
         """The members already know."""

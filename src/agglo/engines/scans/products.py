@@ -23,11 +23,12 @@ from agglo.engines.lists import (
 )
 from agglo.engines.scans import centroids
 from agglo.engines.scans.centroids import Centroids, select_bounds
-from agglo.engines.scans.select import each_pair_of_blocks
+from agglo.engines.scans.select import FIRST_SCAN, BlockPairs, each_tile, first_scan_batches
 from agglo.engines.spaces.moments import Moments
 from agglo.engines.tiles.gram import typical_row
 
 SIDE = 1024
+FIRST_ROOM, ROOM_GROWTH = 4, 1.3
 
 
 class ProductScan:
@@ -64,19 +65,7 @@ class ProductScan:
         self._settle(self._ungrouped, self._ungrouped)
 
     def _first_scan(self) -> None:
-        index, lists, moments, job = self.index, self._lists, self._moments, self._job
-        places = self._ungrouped
-
-        def select(dots: Array, down: slice, across: slice) -> None:
-            both_ways = down != across
-            select_bounds(
-                index, lists, moments, None, places, places[down], across.start, dots, both_ways
-            )
-
-        side = min(SIDE, len(places) // 4 + 64)
-        each_pair_of_blocks(
-            job, lists, side, lambda i, j: index.rounded[i] @ index.rounded[j].T, select
-        )
+        self._scan_front(len(self._ungrouped), self._ungrouped, first=True)
 
     def absorb(self, joins: Joins) -> None:
         centroids.remove(self.index, joins.high)
@@ -90,47 +79,71 @@ class ProductScan:
         self.refill_outside(needy, self._ungrouped, None)
 
     def refill_outside(self, needy: Array, groups: Array, caps: Array | None) -> None:
-        self._scan(needy, groups, None)
-        self._settle(needy, groups)
+        if len(needy):
+            self._scan(needy, groups)
+            self._settle(needy, groups)
 
     def tidy(self) -> int:
         return 1 + (1 << 28) // int(self.index.filled[0] * (8 + self.index.rounded.shape[1]))
 
     def _settle(self, clusters: Array, groups: Array) -> None:
+        """Compute values until each cluster's nearest is certain."""
         lists, moments = self._lists, self._moments
-        self._job.each(
-            lambda part: _settle(lists, moments, clusters[part]), spans(len(clusters), 1024)
-        )
-        unsure = clusters[lists.counts[clusters] == 0]
-        if len(unsure):
-            self._scan(unsure, groups, moments)
+        parts = spans(len(clusters), 256)
+        self._job.each(lambda part: _settle(lists, moments, clusters[part]), parts)
+        if len(unsure := clusters[lists.counts[clusters] == 0]):
+            self._scan_carefully(unsure, groups)
 
-    def _scan(self, needy: Array, groups: Array, space: Moments | None) -> None:
-        index, job = self.index, self._job
-        count = int(index.filled[0])
+    def _scan(self, needy: Array, groups: Array) -> None:
         clear_lists(self._lists, needy)
+        centroids.bring_forward(self.index, np.sort(self.index.places[needy]))
+        self._scan_front(len(needy), groups, first=False)
+
+    def _scan_front(self, front: int, groups: Array, first: bool) -> None:
+        """Scan the clusters in the first places. Among themselves, each pair is computed once."""
+        index, lists, job = self.index, self._lists, self._job
+        count, length = int(index.filled[0]), lists.others.shape[1] - 1
+        side = min(SIDE, count // 4 + 64)
+        blocks = spans(front, -(-front // math.ceil(front / side)))
+        further = spans(count, side * side // max(min(front, side), side // 16, 1), front)
+        pairs, blocks = BlockPairs(len(blocks), len(further)), blocks + further
+
+        def room(i: int, j: int) -> int:
+            """Once block i has met block j. Early candidates mostly lose, so few are listed."""
+            reach = abs(i - j)
+            seen = blocks[min(i + reach, pairs.count - 1)].stop - blocks[max(i - reach, 0)].start
+            seen = seen if j < pairs.count else blocks[j].stop
+            return min(length, FIRST_ROOM + int(ROOM_GROWTH * length * seen / count))
+
+        def measure(i: int, j: int) -> Array:
+            return np.asarray(index.rounded[blocks[i]] @ index.rounded[blocks[j]].T)
+
+        def select(dots: Array, i: int, j: int) -> None:
+            rooms = room(i, j), room(j, i) if i < j < pairs.count else 0
+            places, start = self._ungrouped[blocks[i]], blocks[j].start
+            select_bounds(index, lists, self._moments, None, groups, places, start, dots, *rooms)
+
+        batches = first_scan_batches(job, lists, side, len(pairs)) if first else [range(len(pairs))]
+        stage = FIRST_SCAN if first else "Checking neighbours" * (front * count > 1 << 28)
+        each_tile(job, pairs, batches, measure, select, stage)
+
+    def _scan_carefully(self, needy: Array, groups: Array) -> None:
+        """With float64 values for all that could be the nearest."""
+        index, lists, moments, job = self.index, self._lists, self._moments, self._job
+        count, length = int(index.filled[0]), lists.others.shape[1] - 1
+        clear_lists(lists, needy)
 
         def work(part: slice) -> None:
             places = index.places[needy[part]]
-            rows = index.rounded[places]
-            for span in spans(count, SIDE * SIDE // max(len(places), 64)):
+            for span in spans(count, SIDE * SIDE // 64):
                 job.check()
-                dots = rows @ index.rounded[span].T
+                dots = index.rounded[places] @ index.rounded[span].T
                 select_bounds(
-                    index,
-                    self._lists,
-                    self._moments,
-                    space,
-                    groups,
-                    places,
-                    span.start,
-                    dots,
-                    False,
+                    index, lists, moments, moments, groups, places, span.start, dots, length, 0
                 )
 
-        shared = len(needy) * count * (16 + index.rounded.shape[1]) > 1 << 23
-        stage = "Checking neighbours" if len(needy) * count > 1 << 28 else ""
-        job.each(work, job.shares(len(needy), SIDE if space is None else 64, shared), stage)
+        stage = "Checking neighbours" * (len(needy) * count > 1 << 26)
+        job.each(work, spans(len(needy), 64), stage)
 
 
 @kernel

@@ -1,12 +1,13 @@
 """Picking the few values of a line that belong on shortlists, and sharing out the tiles."""
 
+import bisect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from agglo.core.job import Job, spans
+from agglo.core.job import Job
 from agglo.core.records import Array
 from agglo.engines.compiled import inline, lowest_bit, on_stack, signed
 from agglo.engines.lists import Shortlists, floor_of, offer
@@ -65,43 +66,47 @@ def offer_line(lists: Shortlists, cluster: int, group: int, line: Array, across:
                 across.limits[j] = ceiling(floor_of(lists, other))
 
 
-def each_pair_of_blocks(
+class BlockPairs:
+    """Every pair of so many blocks, by diagonals; and then each of them with each further block."""
+
+    def __init__(self, count: int, further: int = 0) -> None:
+        self.count, self._further = count, further
+        self._starts = np.append(0, np.cumsum(np.arange(count, 0, -1))).tolist()
+
+    def __len__(self) -> int:
+        return int(self._starts[-1] + self.count * self._further)
+
+    def __getitem__(self, turn: int) -> tuple[int, int]:
+        if turn >= self._starts[-1]:
+            j, i = divmod(turn - self._starts[-1], self.count)
+            return i, self.count + j
+        shift = bisect.bisect(self._starts, turn) - 1
+        return (i := turn - self._starts[shift]), i + shift
+
+
+def each_tile(
     job: Job,
-    lists: Shortlists,
-    side: int,
-    measure: Callable[[slice, slice], Array],
-    select: Callable[[Array, slice, slice], None],
+    pairs: BlockPairs,
+    batches: Iterable[range],
+    measure: Callable[[int, int], Array],
+    select: Callable[[Array, int, int], None],
+    stage: str,
 ) -> None:
-    """Measure each tile on or above the diagonal, and select from it with both blocks locked.
+    """Measure the tile of each pair of blocks, and select from it with their lists locked.
 
     A list ends up with the same entries in whatever order they are offered, so threads cannot
     change it. Tiles go by diagonals: those in hand at one time seldom share a block.
     """
-    blocks = spans(len(lists.counts), side)
-    locks, pairs = [threading.RLock() for _ in blocks], BlockPairs(len(blocks))
+    locks = [threading.RLock() for _ in range(pairs.count)]
 
     def work(turn: int) -> None:
         i, j = pairs[turn]
-        tile = measure(blocks[i], blocks[j])
-        with locks[i], locks[j]:
-            select(tile, blocks[i], blocks[j])
+        tile = measure(i, j)
+        with locks[i], locks[j if j < pairs.count else i]:
+            select(tile, i, j)
 
-    for turns in first_scan_batches(job, lists, side, len(pairs)):
-        job.each(work, turns, FIRST_SCAN, len(pairs))
-
-
-class BlockPairs:
-    """Every pair of so many blocks, each block with itself first, and then by diagonals."""
-
-    def __init__(self, count: int) -> None:
-        self._starts = np.append(0, np.cumsum(np.arange(count, 0, -1)))
-
-    def __len__(self) -> int:
-        return int(self._starts[-1])
-
-    def __getitem__(self, turn: int) -> tuple[int, int]:
-        shift = int(np.searchsorted(self._starts, turn, side="right")) - 1
-        return (i := turn - int(self._starts[shift])), i + shift
+    for turns in batches:
+        job.each(work, turns, stage, len(pairs))
 
 
 def first_scan_batches(job: Job, lists: Shortlists, side: int, tiles: int) -> Iterator[range]:

@@ -48,7 +48,7 @@ export class Drawing {
     const longest = Math.max(...names.map((name) => name.length));
     const step = room / tips.length;
     const level = longest * 7 < step;
-    this.base = height - BAND - 10 - (level ? 16 : Math.min(longest * 6.6, 150));
+    this.base = height - BAND - 10 - (level ? 16 : Math.min(longest * 7.6, 156));
     // The axis starts above zero where the top of a folded tree would be squeezed flat.
     const heights = merges.map((node) => tree.height(node));
     const [low, high] = [Math.min(...heights), Math.max(...heights, 0)];
@@ -107,7 +107,7 @@ export class Drawing {
     const terms = tree.data.profiles[tip]?.terms?.slice(0, 2).join(", ");
     const count = `(${tree.rows[tip].toLocaleString("en")})`;
     const name = [...(row === undefined ? `${terms ?? ""} ${count}`.trim() : tree.name(row))];
-    return name.length > 24 ? `${name.slice(0, 22).join("")}\u2026` : name.join("");
+    return name.length > 20 ? `${name.slice(0, 19).join("")}\u2026` : name.join("");
   }
 
   sharedLabel(node, labels) {
@@ -147,7 +147,12 @@ export class Drawing {
       shape(this.branches, "rect", { x, y: this.base + 3, width, height: BAND, rx: 2, fill });
       if (labels[start] < 0 || width < 6 * `${labels[start]}`.length) continue;
       const style = { "text-anchor": "middle", fill: inkOn(fill) };
-      shape(this.branches, "text", { x: x + width / 2, y: this.base + 15, ...style }, labels[start]);
+      shape(
+        this.branches,
+        "text",
+        { x: x + width / 2, y: this.base + 15, ...style },
+        labels[start],
+      );
     }
   }
 

@@ -208,7 +208,14 @@ drawing.cut.addEventListener("pointermove", (event) => {
   setCut(tree.countAt(level), level);
 });
 drawing.cut.addEventListener("keydown", (event) => {
-  const steps = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1, PageUp: -10, PageDown: 10 };
+  const steps = {
+    ArrowUp: -1,
+    ArrowLeft: -1,
+    ArrowDown: 1,
+    ArrowRight: 1,
+    PageUp: -10,
+    PageDown: 10,
+  };
   if (!(event.key in steps)) return;
   event.preventDefault();
   setCut(within(state.k + steps[event.key]));

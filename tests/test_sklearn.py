@@ -47,6 +47,13 @@ def test_precomputed_distances_fit_and_predict():
     )
 
 
+def test_a_function_gives_the_whole_matrix_as_in_scikit_learn():
+    model = AgglomerativeClustering(3, metric=lambda x: cdist(x, x), linkage="average").fit(ROWS)
+    expected = AgglomerativeClustering(3, linkage="average").fit_predict(ROWS)
+    assert np.array_equal(model.labels_, expected)
+    assert np.array_equal(model.predict(ROWS[:9]), expected[:9])
+
+
 def test_a_pipeline_under_joblib(tmp_path):
     model = AgglomerativeClustering(3, memory=str(tmp_path))
     pipeline = make_pipeline(StandardScaler(), model)

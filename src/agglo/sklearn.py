@@ -1,5 +1,6 @@
 """scikit-learn's `AgglomerativeClustering`, on agglo's engines."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,8 @@ from sklearn.utils.validation import (
 from agglo.analysis.assigning import assign
 from agglo.build import cluster
 from agglo.core.errors import InputError, real_number, whole_number
-from agglo.core.records import Array, Metric
+from agglo.core.records import Array
+from agglo.prepare.new_rows import stacked
 from agglo.rules.ties import key
 
 
@@ -35,7 +37,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self,
         n_clusters: int | None = 2,
         *,
-        metric: Metric = "euclidean",
+        metric: str | Callable[[Any], Any] = "euclidean",
         memory: Any = None,
         connectivity: Any = None,
         compute_full_tree: bool | str = "auto",
@@ -61,13 +63,16 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         if sample_weight is not None:
             weights = _check_sample_weight(sample_weight, rows, ensure_non_negative=True)
             counts = weights > 0
-        if not counts.all() and (not counts.any() or graph is not None or self._precomputed):
+        if not counts.all() and (not counts.any() or graph is not None or not self._by_name):
             raise InputError(
-                "sample_weight is zero for every row, or for some under a precomputed metric or "
-                "connectivity. Leave those rows out."
+                "sample_weight is zero for every row, or for some under connectivity or a "
+                "matrix of distances. Leave those rows out."
             )
         kept = rows if counts.all() else rows[counts]
-        data = {"distances": kept} if self._precomputed else {"data": kept, "metric": self.metric}
+        data = {"data": kept, "metric": self.metric} if self._by_name else {"distances": kept}
+        if callable(self.metric):
+            # As in scikit-learn, a function takes all the rows and gives their whole matrix.
+            self._fitted_rows, data["distances"] = rows.copy(), self.metric(rows)
         tree = check_memory(self.memory).cache(cluster)(
             **data,
             linkage=self.linkage,
@@ -94,7 +99,10 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         """The label of each row's nearest fitted row. If precomputed, X holds those distances."""
         check_is_fitted(self)
         rows = self._validated(X, reset=False)
-        if self._precomputed:
+        if callable(self.metric):
+            n = len(self.labels_)
+            rows = np.asarray(self.metric(stacked(self._fitted_rows, rows)))[n:, :n]
+        if not self._by_name:
             return np.asarray(self.labels_[key(rows + 0.0).argmin(axis=1)])
         return assign(self.clusters_, rows)
 
@@ -103,6 +111,10 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         tags.input_tags.sparse = not self._precomputed
         tags.input_tags.pairwise = self._precomputed
         return tags
+
+    @property
+    def _by_name(self) -> bool:
+        return not (self._precomputed or callable(self.metric))
 
     @property
     def _precomputed(self) -> bool:

@@ -89,6 +89,16 @@ def test_compare_by_definition_and_on_a_sample(monkeypatch):
         agglo.compare(a, agglo.cluster(rows[:100]))
 
 
+def test_a_default_index_joins_a_shuffled_one():
+    table, truth = pd.DataFrame({"x": [0, 1, 3, 10, 11, 15.5]}), pd.Series(list("aaabbb"))
+    order = [0, 3, 1, 4, 2, 5]
+    plain, shuffled = agglo.cluster(table), agglo.cluster(table.iloc[order])
+    assert (
+        agglo.score(shuffled.cut(2), truth).ari == agglo.score(plain.cut(2), truth[order]).ari == 1
+    )
+    assert agglo.compare(plain, shuffled).cophenetic_correlation == pytest.approx(1)
+
+
 def test_the_command_sets_linkages_side_by_side(command):
     rows = np.random.default_rng(0).normal(size=(80, 6))
     np.save("a.npy", rows)

@@ -47,6 +47,18 @@ def test_other_metrics(metric):
     assert agglo.suggest(agglo.cluster(rng.normal(size=(150, 12)), metric=metric)).k is None
 
 
+@pytest.mark.parametrize("metric", ["cityblock", "chebyshev", "gower", "canberra"])
+@pytest.mark.parametrize("kind", ["uniform", "gaussian"])
+def test_a_metric_that_is_not_euclidean_makes_up_no_clusters(metric, kind):
+    shift = 9 * (metric == "canberra")
+    found = trials(lambda rng, _, width: STRUCTURELESS[kind](rng, width) + shift, metric=metric)
+    assert np.mean(found == 0) >= 0.9
+
+
+def test_three_small_groups():
+    assert agglo.suggest(agglo.cluster([0, 1, 2, 100, 101, 102, 200, 201, 202])).k == 3
+
+
 def test_the_scores_are_the_usual_ones():
     rows = mixture(np.random.default_rng(0), 3, 4)
     tree = agglo.cluster(rows)

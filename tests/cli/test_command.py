@@ -60,6 +60,16 @@ def test_excel_and_parquet(command):
     assert (frame["note"][0], frame["cluster"].isna().sum()) == ("=1+1", 1)
 
 
+def test_ignored_and_odd_columns_come_out_whole(command):
+    Path("t.csv").write_text("x,icd\n1,038.9\n2,401.10\n9,008.45\n")
+    command("cluster", "t.csv", "--ignore", "icd", "-o", "o.csv")
+    assert [row[1] for row in rows_of("o.csv")] == ["icd", "038.9", "401.10", "008.45"]
+    table = pd.DataFrame({"x": np.float32([0.2, 1, 9]), "shape": [b"x\xff", b"a", b"a"]})
+    table.to_parquet("t.parquet")
+    assert command("cluster", "t.parquet", "-o", "o.csv", "-o", "o.xlsx")[::2] == (0, "")
+    assert [cell.value for cell in openpyxl.load_workbook("o.xlsx").active[2][:2]] == [0.2, "78ff"]
+
+
 def test_an_array_and_several_cuts_in_order(command):
     np.save("a.npy", [0, 1, 3, 7, 15])
     assert command("cluster", "a.npy", "--linkage", "single", "--k", "2,5,3", "-o", "o.csv")[0] == 0

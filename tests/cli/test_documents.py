@@ -17,6 +17,12 @@ def test_dedupe_marks_one_row_to_keep_and_drops_nothing(command):
     assert table["keep"].tolist() == [True, True, False, True, True, True]
 
 
+def test_an_empty_line_of_one_column_is_a_document(command):
+    Path("t.csv").write_text("body\nprinter broken\n\nlost badge\n")
+    command("dedupe", "t.csv", "--text", "body", "-o", "o.csv")
+    assert len(pd.read_csv("o.csv")) == 3
+
+
 @pytest.mark.parametrize("way", ["--divide", "--buckshot", "--divide --method diana"])
 def test_other_methods(command, way):
     Path("t.txt").write_text("cat purrs\nbond yield\ncat hunts\nbond coupon\n")
@@ -26,6 +32,7 @@ def test_other_methods(command, way):
     assert command("cut", "t.agglo", "-o", "o.csv")[0] == 0
     assert pd.read_csv("o.csv")["cluster"].tolist() == [0, 1, 0, 1]
     assert command("cluster", "t.txt", "--k", 2, *way.split(), "--stability")[0] == 2
+    assert command("cut", "t.agglo", "--min-size", 2)[0] == 2 * (way == "--buckshot")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -104,6 +104,10 @@ def test_other_scripts(read, encoding, names):
         ("x,x,\n1,2,3\n4,5,7\n", ["x", "x.1", "Unnamed: 2"], 2),
         ("name,x\nAnn,12k\nBob,5\nCy,7\n", ["name", "x"], 3),
         ("name,x,y\nAnn,,\nBob,5,1\nCy,,\n", ["name", "x", "y"], 3),
+        (",a,b,c\nA,<LOD,<LOD,4\nB,.1,.2,.3\nC,.4,.5,.6\n", ["Unnamed: 0", "a", "b", "c"], 3),
+        ("gene,0,0.5,24\nG0,.5,.9,1.5\nG1,.2,.3,.1\n", ["gene", "0", "0.5", "24"], 2),
+        ("s,x,y\na,1,2\nb,2,2\nc,4,3\nd,4,1\n,11,8\n", ["s", "x", "y"], 4),
+        ("s,x,y\na,1,2\nb,2,6\nc,4,3\nd,4,6\nMean,2.8,4.3\nSD,1.5,2\n", ["s", "x", "y"], 4),
         ("name,x\nAnn,1\nBob,5\nTotal,9\n", ["name", "x"], 3),
     ],
 )
@@ -123,6 +127,19 @@ def test_cells_keep_what_they_say(read):
     assert frame["big"][0] == 9007199254740993
     assert frame["ok"].tolist() == [True, False, True]
     assert frame["note"].tolist() == ["a,\nb", '5" nail', "None"]
+
+
+def test_ids_that_look_like_numbers_stay_as_typed(read):
+    assert agglo.cluster(read("id,x\n1.1,5\n1.10,6\n2E10,9\n")).names == ("1.1", "1.10", "2E10")
+
+
+def test_pounds_in_a_windows_code_page(read):
+    text = "Customer,Spend\n" + "".join(f"C{i},£{i}.25\n" for i in range(200))
+    assert read(text.encode("cp1252"))["Spend"].tolist() == [i + 0.25 for i in range(200)]
+
+
+def test_a_percentage_is_exact(read):
+    assert read("x\n14.3%\n7%\n")["x"].tolist() == [0.143, 0.07]
 
 
 def test_one_column_settles_the_decimal_mark_for_another(read):

@@ -38,6 +38,8 @@ def test_bisecting_stops_at_k_and_is_an_ordinary_tree(tmp_path):
     assert agglo.describe(loaded)["size"].tolist() == [100] * 4
     with refused("from 1 to 4"):
         tree.cut(5)
+    with refused("similarity="):
+        agglo.divide(BLOBS, 3, metric="cosine").cut(similarity=0.5)
     with refused("means"):
         agglo.divide(BLOBS, metric="cityblock")
 
@@ -97,6 +99,11 @@ def test_dedupe_is_complete_linkage_at_the_threshold(form, similarity, monkeypat
     rows[[5, 9]] = 0
     expected = agglo.cluster(rows, metric="cosine", linkage="complete").cut(similarity=similarity)
     assert np.array_equal(agglo.dedupe(form(rows), similarity).labels, expected.labels)
+
+
+def test_signs_and_symbols_tell_texts_apart():
+    texts = ["refund -50", "refund 50", "C++ error", "C# error", "👍", "👍"]
+    assert agglo.dedupe(texts, 1).labels.tolist() == [1, 2, 3, 4, 0, 0]
 
 
 def test_the_threshold_is_inclusive():

@@ -31,6 +31,14 @@ LANGUAGES = {
     "Japanese": ["子猫が眠る", "株式市場が下落", "子猫とネズミ", "株式の価格", "かわいい子猫"],
     "Russian": ["кошка спит", "биржа и акции", "Кошка и мышь", "акции растут", "кошка дома"],
     "Hindi": ["बिल्ली सोती", "बाज़ार गिरा", "बिल्ली चूहा", "बाज़ार चढ़ा", "प्यारी बिल्ली"],
+    "English, like Dutch": ["car door", "red van", "door lock", "van hire", "door mat"],
+    "Polish": [
+        "kot jest na dachu i nie je",
+        "bank jest na rynku i nie ma",
+        "kot pije",
+        "bank daje",
+        "kot",
+    ],
     "accents": ["café noir", "thé vert", "cafe\u0301 crème", "THÉ glacé", "CAFÉ serré"],
 }
 

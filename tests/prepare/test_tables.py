@@ -27,6 +27,9 @@ def said(tree):
         ("x", np.delete(np.arange(33), [4, 9, 20])),
         ("CustomerID", RNG.choice(10**6, 30, replace=False)),
         ("customerid", RNG.choice(10**6, 30, replace=False)),
+        ("Kundennummer", RNG.choice(10**6, 30, replace=False)),
+        ("SKU", RNG.choice(10**6, 30, replace=False)),
+        ("x", RNG.permutation(60)[:30] + 100),
         ("Order no.", RNG.choice(10**6, 30, replace=False)),
         ("code", [f"{i:05}" for i in RNG.choice(10**4, 30, replace=False)]),
     ],
@@ -40,7 +43,9 @@ def test_an_id_column_names_the_rows(name, values):
     assert f'"{name}" names the rows' in said(tree)
 
 
-@pytest.mark.parametrize("name", ["paid", "uric acid", "lipid", "bid", "Madrid", "salary"])
+@pytest.mark.parametrize(
+    "name", ["paid", "uric acid", "lipid", "bid", "Madrid", "phone_bill", "pct_id", "salary"]
+)
 def test_unique_measurements_are_no_id(name):
     table = NUMBERS.assign(**{name: RNG.choice(10**6, 30, replace=False)})
     assert agglo.cluster(table).origin.recipe.columns == ("age", "income", name)
@@ -121,6 +126,29 @@ def test_gower_is_the_default_without_numbers():
     assert (tree.metric, tree.heights.tolist()) == ("gower", [0, 0, 0.5])
     with refused("Euclidean", "gower"):
         agglo.cluster(table, linkage="ward")
+
+
+def test_weights_in_a_series_follow_their_index():
+    weights = pd.Series(RNG.integers(1, 9, 30))
+    expected = agglo.cluster(NUMBERS, weights=weights.to_numpy()).to_scipy()
+    assert_same_tree(agglo.cluster(NUMBERS, weights=weights[::-1]), expected)
+
+
+def test_truth_values_with_a_gap_are_numbers():
+    table = NUMBERS.assign(member=[True, False, None] * 10)
+    assert "member" in agglo.cluster(table).origin.recipe.columns
+
+
+def test_a_category_is_spelled_alike_in_any_batch():
+    table = pd.DataFrame({"dose": [0.5, 0.5, 1, 1, 2, 2], "x": [1, 9] * 3})
+    clusters = agglo.cluster(table, categories=["dose"]).cut(6)
+    assert agglo.assign(clusters, table[2:]).tolist() == [2, 3, 4, 5]
+    assert agglo.assign(clusters, table.iloc[3]).tolist() == [3]
+
+
+def test_long_polars_ids_beside_a_gap():
+    table = pl.DataFrame({"id": [2**60 + 1, 2**60 + 2, None], "x": [1, 2, 9]})
+    assert agglo.cluster(table).names == (str(2**60 + 1), str(2**60 + 2), "")
 
 
 def test_polars():

@@ -151,14 +151,11 @@ def test_it_works_inline(browser):
     page.close()
 
 
-def test_it_holds_names_and_no_rows_values():
-    table = pd.DataFrame({"x": [1.5, 2.25, 77.125], "note": ["hush", "a", "a"]}, list("pqr"))
-    found = agglo.report(agglo.cluster(table).cut(2))
+@pytest.mark.parametrize("options", [{"ignore": "pay"}, {"text": "note"}])
+def test_it_holds_names_and_no_rows_values(options):
+    cells = {"x": [1.5, 2.25, 3, None, 77.125], "pay": [1, 1, 1, 1, 987], "note": ["cat"] * 5}
+    found = agglo.report(agglo.cluster(pd.DataFrame(cells, list("pqrst")), **options).cut(2))
     (packed,) = re.findall(r'octet-stream">([^<]*)', found.html)
-    text = gzip.decompress(base64.b64decode(packed)).decode()
-    assert json.loads(text)["names"] == list("pqr")
-    assert ("77.1" in text, "hush" in text, "every row's name" in found.holds) == (
-        False,
-        False,
-        True,
-    )
+    data = json.loads(gzip.decompress(base64.b64decode(packed)))
+    assert (data["names"], "every row's name" in found.holds) == (list("pqrst"), True)
+    assert not re.search(r"77\.1|pay", json.dumps(data["profiles"]))

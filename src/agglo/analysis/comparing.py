@@ -71,11 +71,12 @@ def compare(tree_a: Tree, tree_b: Tree, *, max_k: int = 12, seed: int = 0) -> Co
 def matched_leaves(a: Tree, b: Tree, notes: list[str]) -> list[Array]:
     """The leaves of the rows that are in both trees."""
     rows_a = rows_b = np.arange(a.n_rows)
-    if a.names and b.names and a.names != b.names:
-        if any(len(set(tree.names or ())) < tree.n_rows for tree in (a, b)):
+    names_a, names_b = _names(a, b), _names(b, a)
+    if names_a and names_b and names_a != names_b:
+        if any(len(set(names)) < len(names) for names in (names_a, names_b)):
             raise InputError("Two rows of a tree share a name, so they cannot be matched by name.")
-        places = {name: row for row, name in enumerate(b.names)}
-        rows_b = np.array([places.get(name, -1) for name in a.names])
+        places = {name: row for row, name in enumerate(names_b)}
+        rows_b = np.array([places.get(name, -1) for name in names_a])
         rows_a, rows_b = rows_a[rows_b >= 0], rows_b[rows_b >= 0]
     elif a.n_rows != b.n_rows:
         raise InputError(
@@ -91,6 +92,15 @@ def matched_leaves(a: Tree, b: Tree, notes: list[str]) -> list[Array]:
     if leaves.shape[1] < max(a.n_rows, b.n_rows):
         notes.append(f"Only the {leaves.shape[1]:,} rows that are in both trees were compared.")
     return list(leaves)
+
+
+def _names(tree: Tree, other: Tree) -> tuple[str, ...] | None:
+    """A table's default index is its names, where the other tree is named by an index too."""
+    tables = all(each.origin and each.origin.table is not None for each in (tree, other))
+    if tree.names is None and tables and other.origin and other.origin.recipe.id is None:
+        numbers = other.names is not None and all(map(str.isdecimal, other.names))
+        return tuple(map(str, range(tree.n_rows))) if numbers else None
+    return tree.names
 
 
 def _ranks(values: Array) -> Array:

@@ -1,6 +1,7 @@
 """Each cluster's means and commonest categories, in the user's own units, beside those of all."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from agglo.prepare.frames import cells_of, holds_numbers, numbers_of
 from agglo.tree.basis import Basis
 from agglo.tree.tree import Tree
 
-BRANCH_CATEGORIES = 24
+BRANCH_CATEGORIES, FEWEST_CELLS = 24, 3
 NOTABLE = 0.3
 """A trait differs from the whole by at least so many standard deviations."""
 WIDEST_ARRAY = 32
@@ -63,18 +64,29 @@ def weights_by_row(basis: Basis) -> Array:
 
 
 def branch_profiles(tree: Tree, starts: Array, stops: Array) -> Profiles:
-    """For ranges of the rows in drawing order, which may overlap. Rare categories are skipped."""
+    """For ranges of the rows in drawing order, which may overlap. Rare categories are skipped.
+
+    These go into a page that gets passed on, so they leave out the columns that were not
+    clustered, and any mean of so few cells that it would give one away.
+    """
     assert tree.origin is not None
     order = tree.leaves
     weights = weights_by_row(tree)[order]
-    names, rows, texts = _columns(tree.origin)
+    used = tree.origin.recipe.columns or ()
+    table = None if tree.origin.table is None else tree.origin.table[list(used)]
+    names, rows, texts = _columns(replace(tree.origin, table=table))
 
     def sums(cells: Array) -> Array:
         running = np.cumsum(np.vstack([np.zeros_like(cells[:1]), cells]), 0, np.longdouble)
         return np.asarray(running[stops] - running[starts], np.float64)
 
+    def means(cells: Array) -> Array:
+        return np.where(
+            sums(~np.isnan(cells)) >= FEWEST_CELLS, _means(cells, weights, sums), np.nan
+        )
+
     parts = [
-        _means(rows[order, part].astype(np.float64), weights, sums)
+        means(rows[order, part].astype(np.float64))
         for part in spans(len(names), 1 + (1 << 21) // len(order))
     ]
     categories = {}
@@ -83,9 +95,7 @@ def branch_profiles(tree: Tree, starts: Array, stops: Array) -> Profiles:
         codes = coded.indices.fill_null(-1).to_numpy()
         common = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[:BRANCH_CATEGORIES]
         if len(common):
-            shares = _means(
-                np.where(codes[:, None] < 0, np.nan, codes[:, None] == common), weights, sums
-            )
+            shares = means(np.where(codes[:, None] < 0, np.nan, codes[:, None] == common))
             best = np.nan_to_num(shares[0]).argmax(axis=1)
             share, overall, _ = shares[:, np.arange(len(best)), best]
             strength = _category_strength(share, overall, share * (stops - starts))

@@ -121,7 +121,9 @@ def _classes(clusters: Clusters, truth: Any, notes: list[str]) -> Any:
         if name in (origin.recipe.columns or ()):
             notes.append(f"Column {quoted(name)} was itself clustered, which flatters the score.")
         return origin.table[name]
-    values = by_names(truth, clusters.names, len(clusters.labels), "truth=")
+    values = by_names(
+        truth, clusters.names, len(clusters.labels), "truth=", origin and origin.table
+    )
     if not isinstance(values, pd.Series):
         raise InputError("truth= has several columns. Give one class for each row.")
     return values

@@ -172,7 +172,7 @@ def _chosen(perturb: str | Sequence[str] | None, counts: dict[str, int]) -> list
     if perturb is None:
         counts["ties"] |= possible == ["ties"]
         return possible
-    named = [perturb] if isinstance(perturb, str) else perturb
+    named = perturb if isinstance(perturb, list | tuple | set) else [perturb]
     chosen = {known_name(kind, KINDS, "perturbation") for kind in named}
     if not chosen or not chosen.issubset(possible):
         raise InputError(

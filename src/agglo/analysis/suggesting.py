@@ -28,9 +28,10 @@ MEASURED_ROWS, TESTED_ROWS, COSTLY_ROWS = 2000, 500, 300
 """Samples: for the table; for the test against the reference; and for a metric that is slow."""
 REFERENCES = 20
 MAX_K = 12
+SPURIOUS = 2.0
 DEVIATIONS, MARGIN = 3.0, 0.03
 """A cut is clear if its silhouette beats the reference's by both of these, and so does its gap."""
-ROWS_PER_CLUSTER = 4
+ROWS_PER_CLUSTER, FEW_ROWS = 3, 20
 COLUMNS = ("height_gap", "silhouette", "calinski_harabasz", "gap", "gap_error", "clear")
 
 
@@ -50,6 +51,7 @@ class Suggestion(Printed):
     """Whether the cut beats the reference."""
     sample: int | None
     """How many rows were tested against the reference, if not all."""
+    rows: int
 
     @property
     def table(self) -> Any:
@@ -64,10 +66,12 @@ class Suggestion(Printed):
     def verdict(self) -> str:
         sampled = f", judged on a sample of {self.sample:,} rows" if self.sample else ""
         if self.k is None:
-            return f"There are no clear clusters: no cut beats data that has none{sampled}."
+            few = " With so few rows, little could." * (self.rows < FEW_ROWS)
+            return f"There are no clear clusters: no cut beats data that has none{sampled}.{few}"
         silhouette = self.silhouette[self.k - self.ks[0]]
         measure = f"silhouette {silhouette:.2f}{sampled}"
-        return f"{self.k} clusters stand out from data that has none ({measure})."
+        last = " No more than that were tried." * (self.k == int(self.ks[-1]) < self.rows - 1)
+        return f"{self.k} clusters stand out from data that has none ({measure}).{last}"
 
     def __str__(self) -> str:
         header = ["k", "Height gap", "Silhouette", "Calinski-Harabasz", "Gap statistic", "Clear"]
@@ -110,12 +114,15 @@ def suggestion_for(tree: Tree, max_k: int, seed: int, job: Job) -> Suggestion:
     source, rng = source_of(tree, "suggest"), seeded(seed)
     ks = np.arange(2, min(max_k, tree.n, len(source) - 1) + 1)
     if not len(ks):
-        return Suggestion(None, ks, ks, ks, ks, ks, ks, ks > 0, None)
+        return Suggestion(None, ks, ks, ks, ks, ks, ks, ks > 0, None, len(source))
     job.use_blas()
     leaves = sample_of(len(source), _affordable(source), rng)
     distances = _square(source, leaves, job)
     # Cosine and its kin are squared Euclidean distances already.
-    squared = isinstance(source, Points) and source.formula in (*metrics.LINEAR, *metrics.SKIPPING)
+    squared = isinstance(source, Points) and source.formula in (
+        *metrics.LINEAR,
+        metrics.PAIRWISE_CORRELATION,
+    )
     squares = distances if squared else distances**2
     labels = np.array([tree.by_row(_groups(tree, k), -1)[tree.kept_rows[leaves]] for k in ks])
     silhouette, within = _silhouettes(distances, labels), _within(squares, labels)
@@ -123,15 +130,15 @@ def suggestion_for(tree: Tree, max_k: int, seed: int, job: Job) -> Suggestion:
     tested = sample_of(len(leaves), TESTED_ROWS, rng)
     squares, m = squares[np.ix_(tested, tested)], len(tested)
     on_sphere = isinstance(source, Points) and source.metric in ("cosine", "correlation")
-    centre, deviations = _shape(squares, on_sphere)
+    placed = _placed(squares, on_sphere)
+    squares, (centre, deviations) = _squares(placed), _shape(placed)
 
     def reference(number: int, own: Job) -> Array:
         rows = (
             centre + deviations * seeded(seed, 1, number).uniform(-1, 1, (m, len(centre))) * 3**0.5
         )
         rows /= np.linalg.norm(rows, axis=1, keepdims=True) if on_sphere else 1
-        dots = rows @ rows.T
-        apart = np.maximum(dots.diagonal()[:, None] + dots.diagonal() - 2 * dots, 0)
+        apart = _squares(rows)
         cells = Distances(np.sqrt(apart[np.triu_indices(m, 1)]), condensed_starts(m))
         split = Problem(cells, Linkage(linkages.WARD)).tree(own)
         return _fit(apart, np.array([_groups(split, k) for k in ks]))
@@ -147,7 +154,12 @@ def suggestion_for(tree: Tree, max_k: int, seed: int, job: Job) -> Suggestion:
         height_gap = np.diff(np.maximum.accumulate(tree.heights), prepend=0)[::-1][: len(ks)]
     scores = np.nan_to_num(height_gap, posinf=np.inf), silhouette, calinski, excess[1], errors[1]
     return Suggestion(
-        _best(ks, clear, excess, errors), ks, *scores, clear, m if m < len(source) else None
+        _best(ks, clear, excess, errors),
+        ks,
+        *scores,
+        clear,
+        m if m < len(source) else None,
+        len(source),
     )
 
 
@@ -181,17 +193,27 @@ def _groups(tree: Tree, k: Any) -> Array:
     return cuts.groups_of(tree.layout, np.arange(tree.n - 1) < tree.n - k)
 
 
-def _shape(squares: Array, on_sphere: bool) -> tuple[Array, Array]:
-    """The data's centre and standard deviations along its principal axes, by classical scaling."""
-    if on_sphere:
-        sizes, axes = np.linalg.eigh(1 - squares)
-        rows = axes[:, sizes > 1e-9] * np.sqrt(sizes[sizes > 1e-9])
-        _, sizes, axes = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
-        return axes @ rows.mean(axis=0), sizes / np.sqrt(len(rows) - 1)
+def _placed(squares: Array, on_sphere: bool) -> Array:
+    """Coordinates by classical scaling, so that data and references are measured alike.
+
+    A metric that is not Euclidean gives negative sizes, and as large positive ones that are no
+    more real. Kept, they would make the reference seem to have many dimensions.
+    """
     dots = squares.mean(axis=0) + squares.mean(axis=1, keepdims=True) - squares.mean() - squares
-    variances = np.linalg.eigvalsh(dots / 2)[::-1] / (len(squares) - 1)
-    deviations = np.sqrt(variances[variances >= max(1e-9 * variances[0], 0)])
-    return np.zeros_like(deviations), deviations
+    sizes, axes = np.linalg.eigh(1 - squares if on_sphere else dots / 2)
+    real = sizes >= min(max(-SPURIOUS * sizes[0], 1e-9 * sizes[-1]), sizes[-1])
+    return np.asarray(axes[:, real] * np.sqrt(np.maximum(sizes[real], 0)))
+
+
+def _shape(rows: Array) -> tuple[Array, Array]:
+    """The centre and the standard deviations, along the principal axes."""
+    _, sizes, axes = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    return axes @ rows.mean(axis=0), sizes / np.sqrt(len(rows) - 1)
+
+
+def _squares(rows: Array) -> Array:
+    dots = rows @ rows.T
+    return np.asarray(np.maximum(dots.diagonal()[:, None] + dots.diagonal() - 2 * dots, 0))
 
 
 def _fit(squares: Array, labels: Array) -> Array:

@@ -119,7 +119,7 @@ def support(
             job.check()
             source = resampled(rng.integers(points.width, size=sizes[scale]))
             theirs = set(_sums(Problem(source, *problem[1:]).tree(job), marks.tolist()))
-            seen += [mark in theirs for mark in ours.tolist()]
+            seen += np.array([mark in theirs for mark in ours.tolist()], bool)
         return seen
 
     with Job(threads, progress) as job:

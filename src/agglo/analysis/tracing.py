@@ -65,12 +65,14 @@ def trace(data: Any = None, **options: Any) -> Trace:
     >>> [step.pair for step in trace([0, 1, 3, 6], linkage="complete").steps]
     [('0', '1'), ('01', '2'), ('012', '3')]
     """
+    if isinstance(data, Tree) and options:
+        raise InputError(f"{next(iter(options))}= is for data, and this is a tree already.")
     tree = data if isinstance(data, Tree) else cluster(data, **options)
     problem = problem_of(tree, "trace")
     check_traceable(tree.n, problem.links is not None)
     with Job() as job:
         matrix, as_heights = open_matrix(problem.source, problem.linkage, problem.weights, job)
-    rows = [clipped(tree.name_of(row), 24) for row in tree.row_of_leaf.tolist()]
+    rows = [clipped(tree.name_of(row), 60) for row in tree.row_of_leaf.tolist()]
     letters = all(len(name) == 1 for name in rows)
     members, names = [[leaf] for leaf in range(tree.n)], list(rows)
 

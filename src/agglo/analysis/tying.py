@@ -136,7 +136,8 @@ def _inside_run(tree: Tree, cut: Cut) -> bool:
     kept = int(cut.kept(tree.merges, tree.heights).sum())
     if cut.threshold is not None or not 0 < kept < tree.n - 1:
         return False
-    return bool(key(tree.heights[kept - 1]) == key(tree.heights[kept]))
+    run = key(tree.heights) == key(tree.heights[kept])
+    return bool(run[kept - 1] and tree.sizes[run].max() >= cut.min_size)
 
 
 def _under_equals(tree: Tree) -> Array:

@@ -57,7 +57,7 @@ LONG_RUNS = _group(backend=o.Backend, checkpoint=o.Checkpoint)
 EVERYTHING = (
     LONG_RUNS | CUT | METRIC | LINKAGE | MATRIX | TABLE | TEXT | METHODS | FINDINGS | WRITING
 )
-EVERYTHING |= _group(truth=o.Truth, output=o.Outputs)
+EVERYTHING |= _group(truth=o.Truth, annotations=o.Annotations, output=o.Outputs)
 
 
 def _command(work: str, about: str, *groups: Group) -> Callable[..., None]:

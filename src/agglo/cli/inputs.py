@@ -18,7 +18,10 @@ TFIDF = ("min_df", "max_df", "ngrams", "stop_words", "numbers", "sublinear")
 @contextlib.contextmanager
 def reading(given: SimpleNamespace) -> Iterator[Any]:
     """The file's data. A fault that is found in a cell meanwhile is told by its line."""
-    source = read_input(given.file, Reading(*(getattr(given, key) for key in Reading._fields)))
+    named = [given.id, given.truth, *(given.ignore or ())]
+    as_typed = tuple(part for name in filter(None, named) for part in (name, *name.split(",")))
+    how = Reading(given.sheet, given.header, given.decimal, given.encoding, as_typed)
+    source = read_input(given.file, how)
     try:
         yield source.data
     except CellError as error:
@@ -35,8 +38,14 @@ def keywords(given: SimpleNamespace, data: Any) -> dict[str, Any]:
         key: column_names(getattr(given, key), data)
         for key in ("columns", "ignore", "categories", "text")
     }
-    if given.truth is not None:
-        named["ignore"] = [*(named["ignore"] or ()), given.truth]
+    shown = {
+        "truth": given.truth and [given.truth],
+        "annotations": column_names(given.annotations, data),
+    }
+    for option, names in shown.items():
+        if names and not hasattr(data, "columns"):
+            raise InputError(f"{option}= names columns of a table, and this is an array.")
+        named["ignore"] = [*(named["ignore"] or ()), *names] if names else named["ignore"]
     tfidf = {key: value for key in TFIDF if (value := getattr(given, key)) is not None}
     if tfidf.get("stop_words", "auto") not in ("auto", "none"):
         tfidf["stop_words"] = tfidf["stop_words"].split(",")

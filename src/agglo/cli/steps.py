@@ -49,7 +49,8 @@ def cut(given: SimpleNamespace) -> None:
     cuts: list[Any] = named_cuts(given.k, given.height, given.similarity, given.min_size)
     saved = agglo.load(given.saved)
     unnamed = given.k is None and cuts[0].k == "auto"
-    flat = isinstance(saved, Clusters) and saved.tree is None and unnamed
+    needs_tree = not unnamed or given.min_size > 1 or given.trace
+    flat = isinstance(saved, Clusters) and saved.tree is None and not needs_tree
     delivery.check(given, delivery.FLAT_FORMATS if flat else delivery.FORMATS)
     tree, clusters = (None, saved) if flat else tree_and_clusters(saved, "cut")
     if isinstance(clusters, Clusters) and unnamed:
@@ -98,7 +99,6 @@ def heatmap(given: SimpleNamespace) -> None:
 
     cuts = named_cuts(given.k, given.height, given.similarity, given.min_size)
     delivery.check(given, delivery.PICTURES)
-    given.ignore = [*(given.ignore or ()), *(given.annotations or ())]
     prepared = prepared_input(given)
     _check_work(given, prepared, cuts)
     check_drawable(prepared.origin.rows)
@@ -148,7 +148,9 @@ def _check_work(given: SimpleNamespace, prepared: Prepared, cuts: list[Cut]) -> 
     assert origin.source is not None
     n = len(origin.source)
     for cut in cuts:
-        _plain(cut).check(n, origin.recipe.has_similarity and not given.divide)
+        _plain(cut).check(
+            n, origin.recipe.has_similarity and (given.method == "diana" or not given.divide)
+        )
     delivery.check_room(given, n if leaves is None else len(leaves), len(cuts) + 1, origin.table)
     if given.truth is not None:
         from agglo.prepare.frames import find_columns

@@ -27,7 +27,7 @@ def read_folder(folder: Path, encoding: str | None) -> Any:
     names, texts = [], []
     for path in sorted(paths):
         shown = printable(str(path))
-        texts.append(decoded(read_bytes(path, shown), shown, encoding))
+        texts.append(decoded(read_bytes(path, shown), shown, encoding, []))
         names.append(path.relative_to(folder).as_posix().encode(errors="replace").decode())
     return _marked(pd.DataFrame({"text": texts}, pd.Index(names, name="file")))
 
@@ -45,6 +45,10 @@ def is_prose(text: str) -> bool:
         return False
     width, count = Counter(map(len, cells)).most_common(1)[0]
     numbers = sum(any(re.fullmatch(r"\W*\d[\W\deE]*", c) for c in row) for row in cells)
+    words = " ".join(lines).split()
+    numbers += len(lines) * (
+        3 * sum(bool(re.fullmatch(r"[-+.\deE]*\d", w)) for w in words) > 2 * len(words)
+    )
     spaced = all(" " not in cell.strip() for row in cells[1:] for cell in row)
     regular = width > 1 and count >= 0.9 * len(lines) and (spaced or "\t" in lines[-1])
     return not (regular or 2 * numbers >= len(lines))

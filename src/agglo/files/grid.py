@@ -137,7 +137,7 @@ def separator_of(head: str) -> str:
     if 2 * scores[best] > len(lines):
         return best
     spaced = all(re.search(r"\d +[-+]?\d*\.?\d\S*\s*$", line) for line in lines[1:])
-    return " " if spaced and " " in lines[0].strip() else ","
+    return " " if spaced and " " in lines[-1].strip() else ","
 
 
 def _regular_columns(text: str, separator: str) -> list[Any] | None:

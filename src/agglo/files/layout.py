@@ -16,8 +16,11 @@ from agglo.prepare.numerals import TEXT, Numerals, flags, mostly_numbers
 HEAD_ROWS, HEAD_COLUMNS = 80, 40
 """The corner of the grid in which the header is sought."""
 TOTAL = re.compile(
-    r"(?i)((grand|overall) )?(totals?|sum|summe|gesamt|totaal|mean|average)\b.{0,12}"
+    r"(?i)((grand|overall) )?(totals?|sum|summe|gesamt\w*|totaal|mean|average|mittelwert|median"
+    r"|min|max|count|sd|std|stdev)\b.{0,12}"
 )
+CORNER = re.compile(r"(?i)#.*|(.*[ _])?(id|name|gene|probe|sample|country|item|label|time|dose)s?")
+"""What stands above the row names, where the columns are named by numbers."""
 
 
 class Layout(NamedTuple):
@@ -54,6 +57,10 @@ def find_table(grid: Grid, header: bool | None, name: str, notes: list[str]) -> 
         notes.append("The first row was taken as data. header=True takes it as column names.")
     titles = _row(grid, rows[start]) if named else None
     rows = _above_footer(grid, rows[start + named :], filled, notes)
+    if len(rows) and len(grid.columns) == 1 and not corner.measured.any():
+        rows = np.arange(rows[0], rows[-1] + 1)  # Among documents, an empty line is one.
+    if gaps := len(rows) and int(rows[-1] - rows[0] + 1 - len(rows)):
+        notes.append(f"Skipped {counted(gaps, 'empty row')} within the table.")
     if not len(rows):
         raise InputError(f"{name} has a header and no rows under it. Give it at least one.")
     if titles and grid.lengths is not None and _lacks_corner(titles, grid, rows):
@@ -116,8 +123,8 @@ def _start(corner: Corner, rows: Array) -> tuple[int, bool]:
     data = np.flatnonzero((numbers > words) & (filled >= max(filled.max() - 1, 2) * wide) & wide)
     blocks = np.cumsum(np.diff(rows, prepend=rows[0] - 1) > 1)
     for first in [*data[:3], len(rows)]:
-        score = (filled * (words > 0 if measured.any() else 1))[:first]
-        if len(score) and 2 * score.max() >= filled.max():
+        score = (words * (2 * filled >= filled.max()) if measured.any() else filled)[:first]
+        if len(score) and score.max():
             best = np.flatnonzero(score == score.max())
             start = int(best[np.argmax(blocks[best])] if measured.any() else best[0])
             if not measured.any():
@@ -140,6 +147,8 @@ def _is_numbered_header(corner: Corner, row: int) -> bool:
     places = np.flatnonzero(corner.numeric[row] & corner.measured)
     if row + 1 == len(corner.cells) or len(places) < 2:
         return bool(corner.words[row].any() and not len(places))
+    if any(CORNER.fullmatch(cell) for cell in corner.cells[row, corner.words[row]][:1]):
+        return True
     if not corner.filled[row, 0] and corner.filled[row + 1 :, 0].all() and places[0] == 1:
         return len(set(corner.cells[row, places])) == len(places)
     flat = pa.array(corner.cells[row:, places].ravel(), TEXT)
@@ -148,14 +157,16 @@ def _is_numbered_header(corner: Corner, row: int) -> bool:
     values = numerals.values("," if evidence.commas > evidence.points else ".")[0]
     top, rest = np.split(values.reshape(-1, len(places)), [1])
     steps = np.diff(top[0])
+    whole = np.all(top % 1 == 0)
+    fractions = np.mean(np.nan_to_num(rest) % 1 != 0) > 0.8
+    if whole and fractions and len(rest) > 4 and len(set(top[0])) == len(places) > 2:
+        return True
     if not (np.all(steps > 0) or np.all(steps < 0)):
         return False
     if corner.words[row, corner.measured].any():
         return True
-    whole = np.all(top % 1 == 0)
     years = whole and np.all((top >= 1800) & (top <= 2200))
     outside = (top < np.fmin.reduce(rest, axis=0)) | (top > np.fmax.reduce(rest, axis=0))
-    fractions = np.mean(np.nan_to_num(rest) % 1 != 0) > 0.8
     counting = whole and np.all(steps == steps[0]) and (len(places) > 2 or top[0, 0] == 0)
     long_count = counting and len(places) > 4 and not np.all(np.diff(rest[0]) == steps[0])
     return bool(
@@ -200,29 +211,40 @@ def _above_footer(grid: Grid, rows: Array, filled: Array, notes: list[str]) -> A
             end = at
             break
     labels: list[str] = []
-    while len(labels) < 3 and end - len(labels) > 2:
+    while len(labels) < 6 and end - len(labels) > 2:
         text = next(filter(None, _row(grid, rows[end - len(labels) - 1])))
         if not TOTAL.fullmatch(text):
             break
         labels.append(text)
     for count in range(len(labels), 0, -1):
-        if all(_sums_up(grid, rows[: end - count], row) for row in rows[end - count : end]):
+        if any(_sums_up(grid, rows[: end - count], row, True) for row in rows[end - count : end]):
             notes.extend(f"Skipped the summary row {quoted(text)}." for text in labels[:count])
             return rows[: end - count]
+    if (
+        end > 4
+        and filled[rows[end - 1]] < filled[tail].max()
+        and _sums_up(grid, rows[: end - 1], rows[end - 1], False)
+    ):
+        notes.append("Skipped the last row, which holds the sums of the others.")
+        return rows[: end - 1]
     return rows[:end]
 
 
-def _sums_up(grid: Grid, rows: Array, last: int) -> bool:
-    """Whether at least half of a row's numbers are their columns' sums or means."""
+def _sums_up(grid: Grid, rows: Array, last: int, labelled: bool) -> bool:
+    """Whether a row holds its columns' totals: half, roughly, if it is labelled so; else all."""
     verdicts = []
     for column in grid.columns[:HEAD_COLUMNS]:
-        numerals = Numerals(column.take(np.append(rows, last)))
-        if numerals.numeric[-1] and numerals.numeric[:-1].any():
-            verdicts.append(any(_agrees(numerals.values(mark)[0]) for mark in ".,"))
-    return 2 * sum(verdicts) >= len(verdicts) > 0
+        if column[last].is_valid and mostly_numbers(column[last : last + 1]):
+            numerals = Numerals(column.take(np.append(rows, last)))
+            verdicts.append(any(_agrees(numerals.values(mark)[0], labelled) for mark in ".,"))
+            if not (labelled or verdicts[-1]):
+                return False
+    return 2 * sum(verdicts) >= len(verdicts) > (not labelled)
 
 
-def _agrees(values: Any) -> bool:
+def _agrees(values: Any, roughly: bool) -> bool:
     present = values[:-1][~np.isnan(values[:-1])]
+    if not roughly:
+        return bool(np.count_nonzero(present) > 2 and np.isclose(present.sum(), values[-1], 1e-9))
     totals = [present.sum(), present.sum() / max(len(present), 1)]
-    return bool(np.isclose(totals, values[-1], rtol=0.005).any())
+    return bool(np.isclose(totals, values[-1], rtol=0.02).any())

@@ -63,12 +63,17 @@ def read_like(path: FilePath, head: Any, separator: str) -> Any:
         )
     frame = pd.DataFrame(columns, copy=False)
     last = frame.iloc[-1].dropna()
-    if lines not in (None, len(frame) + 1) or len(last) < min(2, len(kinds)):
+    if lines not in (None, len(frame) + 1) or (len(last) < len(kinds) and _ends_oddly(frame, last)):
         return None
     if any(isinstance(cell, str) and (TOTAL.fullmatch(cell) or "\n" in cell) for cell in last):
         return None
     gaps = all(frame[name].hasnans for name in kinds)
     return None if gaps and frame.isna().all(axis=1).any() else frame
+
+
+def _ends_oddly(frame: Any, last: Any) -> bool:
+    """Whether a last row with gaps could be a remark, or sums without a label."""
+    return len(last) < 2 or frame.columns[0] not in last
 
 
 def _survey(raw: mmap.mmap, count_lines: bool, seek_zeros: bool) -> tuple[int | None, bool]:

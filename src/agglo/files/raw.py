@@ -15,21 +15,22 @@ from agglo.core.output import STDIN, FilePath
 
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
-    *("gb18030", "big5"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932", "gb18030"),
 )
 """What spreadsheets save: Unicode, and the Windows code pages."""
 MEMORY_PER_BYTE = 6
 """A table in memory, with the copies made in reading it, beside its text."""
 
 
-def decoded(raw: bytes, name: str, encoding: str | None) -> str:
+def decoded(raw: bytes, name: str, encoding: str | None, notes: list[str]) -> str:
     import chardet
 
     whole = len(raw) + 1
     found = (
         encoding or chardet.detect(raw, max_bytes=whole, include_encodings=ENCODINGS)["encoding"]
     )
+    if found and not encoding and not found.lower().startswith(("utf", "ascii")):
+        notes.append(f"The text was taken to be in {found}. If names look wrong, use encoding=.")
     try:
         return unicodedata.normalize("NFC", raw.decode(found or "utf-8").removeprefix("\ufeff"))
     except (LookupError, UnicodeError):

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,8 @@ class Reading(NamedTuple):
     header: bool | None = None
     decimal: str | None = None
     encoding: str | None = None
+    as_typed: tuple[str, ...] = ()
+    """Columns that will not be clustered, and so should come out exactly as they went in."""
 
 
 class Input(NamedTuple):
@@ -69,7 +72,11 @@ def read_input(path: FilePath, how: Reading) -> Input:
             return Input(read_folder(Path(path), how.encoding), name, unit="file")
         if os.fspath(path).lower().endswith(".npy") and os.path.isfile(path):
             return Input(read_array(path, name), name)
-        if suffix in (".csv", ".tsv") and how == Reading() and (found := _quickly(path, name)):
+        if (
+            suffix in (".csv", ".tsv")
+            and how[:4] == Reading()[:4]
+            and (found := _quickly(path, name, how))
+        ):
             return found
         raw = read_bytes(path, name)
     except OSError as error:
@@ -90,8 +97,9 @@ def read_input(path: FilePath, how: Reading) -> Input:
         _mark_matrix(frame)
         return Input(frame, name, unit="row")
     if kind is not None:
-        return _table(raw, name, how)
-    text = decoded(raw, name, how.encoding)
+        return _table(raw, name, how, [])
+    notes: list[str] = []
+    text = decoded(raw, name, how.encoding, notes)
     del raw
     if suffix in (".jsonl", ".ndjson") or text[:64].lstrip().startswith('{"'):
         from agglo.files.records import read_json_lines
@@ -103,10 +111,14 @@ def read_input(path: FilePath, how: Reading) -> Input:
 
         if documents.is_prose(text):
             return Input(documents.read_lines(text), name)
-    return _table(text, name, how)
+    if re.match(r"\s*\[\s*\{", text[:64]):
+        raise InputError(
+            f"{name} is one JSON array. Save it as JSON Lines: an object on each line."
+        )
+    return _table(text, name, how, notes)
 
 
-def _quickly(path: FilePath, name: str) -> Input | None:
+def _quickly(path: FilePath, name: str, how: Reading) -> Input | None:
     from agglo.files import grid, quick
     from agglo.prepare import frames
 
@@ -115,7 +127,7 @@ def _quickly(path: FilePath, name: str) -> Input | None:
     try:
         if (text := quick.head_of(path)) is None:
             return None
-        head, separator = _table(text, name, Reading()), grid.separator_of(text)
+        head, separator = _table(text, name, how, []), grid.separator_of(text)
     except InputError:
         return None
     lines = None if head.lines is None else list(head.lines)
@@ -124,17 +136,16 @@ def _quickly(path: FilePath, name: str) -> Input | None:
     return None if frame is None else Input(frame, name, range(2, len(frame) + 2))
 
 
-def _table(content: bytes | str, name: str, how: Reading) -> Input:
+def _table(content: bytes | str, name: str, how: Reading, notes: list[str]) -> Input:
     from agglo.files import grid, layout, typed
     from agglo.prepare import frames
 
-    notes: list[str] = []
     if isinstance(content, str):
         cells = grid.text_grid(content, name)
     else:
         cells = grid.sheet_grid(content, name, how.sheet, notes)
     table = layout.find_table(cells, how.header, name, notes)
-    frame = typed.typed_frame(cells, table, how.decimal, name, notes)
+    frame = typed.typed_frame(cells, table, how.decimal, how.as_typed, name, notes)
     frame.attrs[frames.NOTES] = tuple(notes)
     if not _mark_matrix(frame):
         layout.refuse_ragged(cells, table, name)

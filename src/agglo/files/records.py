@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from agglo.core.errors import InputError, quoted
-from agglo.prepare.frames import as_frame
+from agglo.prepare.frames import as_frame, from_arrow
 
 
 def read_parquet(raw: bytes, name: str) -> Any:
@@ -16,7 +16,7 @@ def read_parquet(raw: bytes, name: str) -> Any:
 
     try:
         table = pyarrow.parquet.ParquetFile(pa.BufferReader(raw)).read()
-        frame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        frame = from_arrow(table)
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(f"{name} is damaged ({quoted(error)}). Get a new copy.") from None
     if not isinstance(frame.index, pd.RangeIndex):

@@ -1,6 +1,7 @@
 """Writing a table as CSV, TSV, Excel or Parquet. Text stays text, and numbers stay numbers."""
 
 import datetime
+import decimal
 import math
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from agglo.core.errors import InputError, quoted
-from agglo.prepare.frames import holds_numbers
+from agglo.prepare.frames import holds_numbers, spelled
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 FORMULA = r"(?s)^(?![-+]?[\d.]*$)(?=\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t\r])"
@@ -44,15 +45,20 @@ def check_fits_excel(rows: int, added: int, frame: Any) -> None:
             f"{rows:,} and {columns:,}. {way_out}"
         )
     for name, dtype in () if frame is None else frame.dtypes.items():
-        if not holds_numbers(dtype) and (frame[name].astype("string").str.len() > EXCEL_TEXT).any():
+        if not holds_numbers(dtype) and (_texts(frame[name]).str.len() > EXCEL_TEXT).any():
             raise InputError(
                 f"Column {quoted(name)} has a cell longer than Excel's {EXCEL_TEXT:,} characters. "
                 + way_out
             )
 
 
+def _texts(column: Any) -> Any:
+    plain = column.map(spelled, na_action="ignore") if column.dtype == object else column
+    return plain.astype("string[python]")
+
+
 def _inert(column: Any) -> Any:
-    return column.astype("string[python]").str.replace(FORMULA, "'", regex=True)
+    return _texts(column).str.replace(FORMULA, "'", regex=True)
 
 
 def _write_excel(frame: Any, path: Path) -> None:
@@ -71,7 +77,8 @@ def _write_excel(frame: Any, path: Path) -> None:
             for k, name in enumerate(frame.columns):
                 sheet.set_column(k, k, min(max(len(name) + 2, 12), 40))
                 sheet.write_string(0, k, name, bold)
-            for row, cells in enumerate(frame.itertuples(index=False, name=None), 1):
+            columns = (frame[name].array for name in frame)
+            for row, cells in enumerate(zip(*columns, strict=True), 1):
                 for k, cell in enumerate(cells):
                     _write_cell(sheet, row, k, cell, days, moments)
     except xlsxwriter.exceptions.FileCreateError as error:
@@ -79,6 +86,7 @@ def _write_excel(frame: Any, path: Path) -> None:
 
 
 def _write_cell(sheet: Any, row: int, k: int, cell: Any, days: Any, moments: Any) -> None:
+    cell = float(str(cell)) if isinstance(cell, np.float32 | decimal.Decimal) else cell
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if (
         cell is None
@@ -96,7 +104,7 @@ def _write_cell(sheet: Any, row: int, k: int, cell: Any, days: Any, moments: Any
         sheet.write_datetime(row, k, cell, moments if timed else days)
     else:
         # XlsxWriter would take text in this form to be its own markup.
-        text = str(cell)
+        text = spelled(cell)
         sheet.write_string(row, k, text + " " * (text.startswith("<r>") and text.endswith("</r>")))
 
 

@@ -1,6 +1,7 @@
 """A grid's table as a DataFrame. A column becomes numbers only if every cell is one, or missing."""
 
 import datetime
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from agglo.core.job import Job
 from agglo.core.records import Array
 from agglo.files.grid import Grid
 from agglo.files.layout import Layout
+from agglo.prepare.columns import named_as_id
 from agglo.prepare.frames import distinct_names
 from agglo.prepare.numerals import (
     Evidence,
@@ -25,7 +27,12 @@ from agglo.prepare.numerals import (
 
 
 def typed_frame(
-    grid: Grid, layout: Layout, decimal: str | None, name: str, notes: list[str]
+    grid: Grid,
+    layout: Layout,
+    decimal: str | None,
+    as_typed: Collection[str],
+    name: str,
+    notes: list[str],
 ) -> Any:
     rows, titles = layout.rows, layout.header or []
     whole = rows[-1] - rows[0] + 1 == len(rows)
@@ -39,7 +46,14 @@ def typed_frame(
     plain: dict[int, Array | None] = {}
     with Job() as job:
         job.each(lambda k: plain.__setitem__(k, plain_numbers(cells[k])), list(cells))
-    written = {k: Numerals(c) for k, c in cells.items() if plain[k] is None and mostly_numbers(c)}
+    wanted = {name.strip().casefold() for name in as_typed}
+    codes = {k for k in cells if _stays_text(cells[k], str(labels[k]), wanted)}
+    plain.update(dict.fromkeys(codes))
+    written = {
+        k: Numerals(column)
+        for k, column in cells.items()
+        if plain[k] is None and k not in codes and mostly_numbers(column)
+    }
     evidence = {k: numerals.evidence() for k, numerals in written.items()}
     unsure = grid.separator and any(e.commas or e.doubt is not None for e in evidence.values())
     if decimal == "," or grid.separator == ";" or unsure:
@@ -62,6 +76,14 @@ def typed_frame(
         dates = [grid.dates[k][row] for row in rows] if k in grid.dates else None
         columns[labels[k]] = typed_column(column, values, dates)
     return pd.DataFrame(columns, copy=False)
+
+
+def _stays_text(cells: Any, label: str, as_typed: Collection[str]) -> bool:
+    """An id such as 1.10 or 2E10 is no number, unless being one would change nothing."""
+    if not (named_as_id(label) or label.casefold() in as_typed):
+        return False
+    plain = r"^-?(0|[1-9]\d*)" + ("$" if named_as_id(label) else r"(\.\d*[1-9])?$")
+    return not pc.all(pc.match_substring_regex(cells, plain)).as_py()
 
 
 def _with_points(cells: dict[int, Any], plain: dict[int, Array | None], enough: bool) -> list[int]:

@@ -13,14 +13,18 @@ from agglo.core.records import Array
 from agglo.prepare.frames import cells_of, holds_numbers
 from agglo.prepare.numerals import flags, holds_codes, mostly_numbers, sample_of
 
-ID_WORDS = {"id", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
-"""Text or whole numbers under one of these identify something, even if they repeat."""
+ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid|identifier)|id( .*)?|(zip|post|postal|(tele)?phone) ?(code|number|no)?"
+)
+"""Text or whole numbers under such a name identify something, even if they repeat."""
 KEY_WORDS = {"no", "nr", "num", "number", "code", "key", "index", "idx", "row", "#"}
 """Whole numbers under a name that ends in one of these are an id if they are unique."""
-JOINED_ID = re.compile(
-    "(account|case|client|cust|customer|emp|employee|gene|item|member|object|order|passenger"
-    "|patient|person|product|record|row|sample|store|student|subject|transaction|user)id"
+ITEMS = (
+    "account|case|client|cust|customer|ean|emp|employee|entrez|gene|isbn|item|member|object|order"
+    "|participant|passenger|patient|person|product|record|sample|sku|store|student|subject|ticket"
+    "|transaction|upc|user"
 )
+KEY_NAME = re.compile(rf"({ITEMS})(id|no|nr)?|rowid|\w+nummer")
 DATE_WORDS = {"date", "datum", "timestamp", "dob"}
 EARLIER_LABELS = re.compile(r"cluster(_\d+)?(\.\d+)?")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -60,7 +64,7 @@ def survey(frame: Any) -> dict[str, Kind]:
             continue
         if EARLIER_LABELS.fullmatch(name):
             kinds[name] = Kind.LABELS
-        elif ID_WORDS.intersection(words[:1] + words[-1:]):
+        elif named_as_id(name):
             kinds[name] = Kind.ID
         elif kind == Kind.TEXT and not named and _is_unique_text(frame[name], place == 0):
             kinds[name], named = Kind.ID, True
@@ -73,11 +77,17 @@ def survey(frame: Any) -> dict[str, Kind]:
     return kinds
 
 
+def named_as_id(name: str) -> bool:
+    words = _words(name)
+    return bool(ID_NAME.fullmatch(" ".join(words))) and words[0] not in ("pct", "percent")
+
+
 def _kind_of(column: Any) -> Kind:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return Kind.TEXT
-    if types.infer_dtype(column, skipna=True).startswith(("date", "time", "period")):
-        return Kind.DATE
+    inferred = types.infer_dtype(column, skipna=True)
+    if inferred.startswith(("date", "time", "period", "bytes")):
+        return Kind.TEXT if inferred == "bytes" else Kind.DATE
     cells = cells_of(column)
     if cells.null_count == len(cells):
         return Kind.EMPTY
@@ -103,12 +113,11 @@ def _numbers_rows(values: Array, words: list[str], leads: bool, others: int) -> 
     # A few rows may count up by chance, as a teacher's x does.
     if np.all(steps == 1) and (n >= 8 or (leads and values[0] in (0, 1) and others > 1 and n > 3)):
         return True
-    if n >= 20 and leads and steps.min() > 0 and np.median(steps) == 1:
-        return True  # Some rows were deleted.
     last = words[-1] if words else ""
-    keyed = last in KEY_WORDS or words[:1] == ["unnamed"] or JOINED_ID.fullmatch(last)
-    shuffled = n >= 20 and np.ptp(values) == n - 1
-    return bool((shuffled or (keyed and (leads or n >= 20))) and pd.Index(values).is_unique)
+    keyed = last in KEY_WORDS or words[:1] == ["unnamed"] or KEY_NAME.fullmatch(last)
+    # Measurements this close together would repeat: these are row numbers, shuffled or thinned.
+    dense = n >= 20 and np.ptp(values) < (3 * n if leads else n) and "age" not in words
+    return bool((dense or (keyed and (leads or n >= 20))) and pd.Index(values).is_unique)
 
 
 def _words(name: str) -> list[str]:

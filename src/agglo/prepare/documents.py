@@ -1,6 +1,6 @@
 """Documents, to titles and sparse rows of TF-IDF."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +56,14 @@ def read_documents(data: Any, selection: Selection, notes: list[str]) -> Documen
         id_column = id_column or frame.columns[0]
     names = names or tuple(_title(next(filter(None, row), "")) for row in zip(*parts, strict=True))
     weights = selection.weights
+    if isinstance(weights, pd.Series):
+        weights = frames.by_names(
+            weights,
+            names,
+            len(frame),
+            "weights=",
+            data if arrays.is_table(data) and hasattr(data, "index") else None,
+        )
     for name in frames.find_columns(frame, selection.weights_column, "weights="):
         weights = row_weights(frame, name, np.zeros(len(frame), bool))
     return Documents(_joined(parts), names, tuple(columns), id_column, frame, weights)
@@ -155,7 +163,7 @@ def _title(text: str) -> str:
 
 def _stop_words(texts: list[str], given: Any) -> tuple[tuple[str, ...], list[str]]:
     """The words, and how to say so."""
-    if not isinstance(given, str):
+    if given is None or (isinstance(given, Iterable) and not isinstance(given, str)):
         return tuple(sorted({str(word).casefold() for word in given or ()})), []
     if known_name(given, ("auto", "none"), "stop_words") == "none":
         return (), []

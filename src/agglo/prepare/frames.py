@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from agglo.core.errors import CellError, InputError, listed, quoted
@@ -19,10 +20,23 @@ MATRIX = "agglo.matrix"
 
 def as_frame(data: Any) -> Any:
     """A copy, whose columns have distinct strings for names."""
-    frame = data.to_pandas() if hasattr(data, "to_pandas") else data.copy()
+    if isinstance(data, pd.DataFrame | pd.Series):
+        frame = data.copy()
+    else:
+        frame = from_arrow(data.to_frame().to_arrow() if len(data.shape) == 1 else data.to_arrow())
     frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
     frame.columns = distinct_names(frame.columns)
+    for name, dtype in frame.dtypes.items():
+        if types.is_object_dtype(dtype) and types.infer_dtype(frame[name]) == "boolean":
+            frame[name] = frame[name].astype("boolean")
     return frame
+
+
+def from_arrow(table: Any) -> Any:
+    """Whole numbers stay whole, and so exact, beside a missing cell."""
+    return table.to_pandas(
+        types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
+    )
 
 
 def distinct_names(labels: Iterable[Any]) -> list[str]:
@@ -61,14 +75,17 @@ def holds_numbers(dtype: Any) -> bool:
 
 
 def cells_of(column: Any) -> Any:
-    """The column as Arrow text. Whole numbers lose the ".0" that a missing cell gave them."""
-    if types.is_float_dtype(column):
-        present = column.dropna()
-        if (present.abs() < 2**53).all() and (present % 1 == 0).all():
-            column = column.astype("Int64")
-    elif column.dtype == object:
-        column = column.map(str, na_action="ignore")
-    return tidied(pa.array(column.astype("string"), from_pandas=True))
+    """The column as Arrow text. A whole number is spelled alike, whatever else the column holds."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or types.is_object_dtype(column):
+        column = column.astype(object).map(spelled, na_action="ignore")
+    cells = tidied(pa.array(column.astype("string"), from_pandas=True))
+    return pc.replace_substring_regex(cells, r"\.0$", "") if types.is_float_dtype(column) else cells
+
+
+def spelled(cell: Any) -> str:
+    if isinstance(cell, bytes):
+        return cell.hex()
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def texts_of(column: Any) -> tuple[str, ...]:
@@ -94,6 +111,9 @@ def numbers_of(frame: Any, names: list[str], leave_out: bool = True) -> Array:
     for row, place in np.argwhere(np.isinf(rows))[:1]:
         name = names[place]
         way_out = f", or leave the column out with ignore=[{quoted(name)}]" * leave_out
+        way_out += f", or make it the row names with id={quoted(name)}" * (
+            leave_out and name == frame.columns[0]
+        )
         raise CellError(
             int(row),
             name,
@@ -120,9 +140,10 @@ def _why(column: Any, row: int) -> str:
     return " in the same form as the others in its column" * bool(alone.numeric[0])
 
 
-def by_names(values: Any, names: tuple[str, ...] | None, n: int, option: str) -> Any:
-    """A Series or DataFrame with a row for each of n, joined by name if both sides have names."""
+def by_names(values: Any, names: tuple[str, ...] | None, n: int, option: str, table: Any) -> Any:
+    """A Series or DataFrame of n rows: joined by the table's index, by name, or in order."""
     values = values.to_pandas() if hasattr(values, "to_pandas") else values
+    indexed = isinstance(values, pd.Series | pd.DataFrame)
     if isinstance(values, Mapping):
         columns = any(np.ndim(value) or isinstance(value, Mapping) for value in values.values())
         values = pd.DataFrame(values) if columns else pd.Series(values)
@@ -131,6 +152,15 @@ def by_names(values: Any, names: tuple[str, ...] | None, n: int, option: str) ->
             raise InputError(f"{option} must have one value for each row, in a list or a Series.")
         values = pd.Series(list(values))
     theirs = index_names(values)
+    if indexed and table is not None and len(values) == len(table):
+        if values.index.equals(table.index):
+            return values.reset_index(drop=True)
+        if (
+            values.index.is_unique
+            and table.index.is_unique
+            and values.index.isin(table.index).all()
+        ):
+            return values.loc[table.index].reset_index(drop=True)
     if names is not None and theirs is None and isinstance(values, pd.DataFrame):
         keys = [key for key in values if set(names) <= set(texts_of(values[key]))]
         values = values.set_index(keys[0]) if keys and values.shape[1] > 1 else values

@@ -49,7 +49,10 @@ def stacked(old: Any, new: Any) -> Any:
 def _from_table(data: Any, recipe: Recipe, width: int) -> tuple[Array, Any]:
     from agglo.prepare import columns, frames, tables
 
-    frame = frames.as_frame(data)
+    one_row = len(data.shape) == 1 and set(recipe.columns or [None]) <= set(
+        map(str, getattr(data, "index", ()))
+    )
+    frame = frames.as_frame(data.to_frame().T.infer_objects() if one_row else data)
     if not len(frame):
         raise InputError("The table of new rows is empty. Give at least one.")
     if recipe.columns is None or recipe.transposed:

@@ -11,7 +11,10 @@ from agglo.core.records import Array
 TEXT = pa.large_string()
 MISSING = ("na", "n/a", "n.a.", "#n/a", "#na", "nan", "null", "none", "<na>")
 """In a column of numbers, and in any letter case."""
-MONEY = r"(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+MISREAD = "[\u0141\u0408\u0402]"
+"""What the pound and euro signs become in a file whose code page was mistaken."""
+CURRENCIES = r"EUR|USD|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
+MONEY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{MISREAD}|{CURRENCIES})"
 AMOUNT = (
     rf"^(?P<open>\(?)(?P<sign>[-+]?) ?(?P<before>{MONEY}?) ?(?P<inner>[-+(]?)"
     rf"(?P<digits>[\d.,][\d.,' ]*?(?:[eE][-+]?\d+)?) ?(?P<after>{MONEY}|%|)(?P<close>[)-]?)$"
@@ -76,9 +79,13 @@ class Numerals:
         fits &= self._has_usual_unit(units, fits)
         digits = pc.replace_substring_regex(part["digits"], rf"[^\deE+\-{mark}]", "")
         digits = pc.if_else(fits, pc.replace_substring(digits, mark, "."), None)
+        if (percent := flags(pc.equal(units, "%"))).any():
+            # Moving the point is exact where dividing by 100 is not.
+            fits &= ~(percent & flags(pc.match_substring_regex(digits, "[eE]")))
+            shifted = pc.replace_substring_regex(digits, "^([^eE]*)$", r"\1e-2")
+            digits = pc.if_else(fits, pc.if_else(percent, shifted, digits), None)
         values = pc.cast(digits, pa.float64()).to_numpy(zero_copy_only=False)
-        values = np.where(negative, -values, values) / np.where(flags(pc.equal(units, "%")), 100, 1)
-        return values, ~fits & ~self.missing
+        return np.where(negative, -values, values), ~fits & ~self.missing
 
     @staticmethod
     def _has_usual_unit(units: Any, fits: Array) -> Array:

@@ -11,6 +11,7 @@ from agglo.core.errors import CellError, InputError, listed, quoted
 from agglo.core.records import Array, Metric
 from agglo.prepare.columns import Kind, survey
 from agglo.prepare.frames import (
+    by_names,
     cells_of,
     distinct_names,
     find_columns,
@@ -22,6 +23,7 @@ from agglo.prepare.numerals import flags, tidied
 from agglo.prepare.options import Options, Selection
 from agglo.rules import metrics
 
+LISTED_COLUMNS = 16
 NO_CATEGORY = ("NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null")
 """Fewer words mean a missing category than a missing number: "None" may well be a category."""
 
@@ -65,6 +67,8 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
             f"The table has nothing to cluster by. Its columns are {listed(list(frame.columns))}: "
             "name those to use with columns=."
         )
+    if not chosen and not selection.transpose and 1 < len(used) <= LISTED_COLUMNS:
+        notes.append(f"Clustered by {listed(used, LISTED_COLUMNS)}. Leave any out with ignore=.")
     parts = {"id": id_column, "columns": tuple(used), "levels": levels}
     nominal = np.array([name in levels and not _is_ordered(frame[name]) for name in used])
     weights = (
@@ -72,6 +76,8 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
         if weighing
         else selection.weights
     )
+    if isinstance(weights, pd.Series) and not selection.transpose:
+        weights = by_names(weights, names, len(frame), "weights=", frame)
     table = Table(frame, rows, names, metric, parts, nominal, weights)
     return _transposed(table, bool(weighing)) if selection.transpose else table
 

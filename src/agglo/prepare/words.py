@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Sequence
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 """Thai, Lao, Burmese, Khmer, kana and Han. These have no spaces, so pairs of letters are terms."""
-EVIDENT = 0.1
-"""A language's stop words are dropped if they make up this share of the text."""
+SIGN, PICTURES = r"(?:(?<!\w)-(?=\d))?", "\u2600-\u27bf\U0001f300-\U0001faff"
+EVIDENT, FEWEST_WORDS = 0.1, 3
+"""A language's stop words are dropped if so many different ones make up this share of the text."""
 STOP_WORDS = {
     "Dutch": "aan als bij dan dat de deze die dit door een en er haar hebben heeft het hij ik in"
     " is je maar met naar niet nog of om ook op over te tot uit van voor was we wordt ze zijn",
@@ -19,6 +20,13 @@ STOP_WORDS = {
     " wie wir wird zu zum zur",
     "Italian": "al alla anche che ci come con da dal dei del della delle di ed gli ha il in la le"
     " lo ma nel nella non per più se si sono su sul un una",
+    "Polish": "ale by co czy dla do jak jego jest już ma na nie od oraz po przez się są"
+    " tak to za ze że",
+    "Swedish": "att av de den det en ett för han har hon inte jag med men och om på som till"
+    " var är",
+    "Turkish": "ama bir bu çok da daha de en gibi için ile mi ne olarak ve veya",
+    "Arabic": "أن أو إلى التي الذي على عن في كان لا ما مع من هذا هذه هو هي",
+    "Hindi": "एक और का कि की के को था ने पर भी में यह से है हैं",
     "Portuguese": "ao as com como da das de do dos em foi mais mas na não nas no nos os ou para"
     " pela pelo por que se seu sua são um uma",
     "Russian": "бы был была было вы да для до же за из или их как мы на не но он она они от по при"
@@ -29,8 +37,8 @@ STOP_WORDS = {
 
 
 def splitter(stop_words: Collection[str], ngrams: int, numbers: bool) -> Callable[[str], list[str]]:
-    """A term has two letters or more. With `numbers`, it is any run of letters and digits."""
-    plain = re.compile(r"[a-z0-9]+" if numbers else r"[a-z]{2,}").findall
+    """A term has two letters or more. With `numbers`, digits, signs and emoji count too."""
+    plain = re.compile(rf"{SIGN}[a-z0-9]+[+#]*" if numbers else r"[a-z]{2,}").findall
     stop = frozenset(stop_words)
 
     def split(text: str) -> list[str]:
@@ -55,7 +63,11 @@ def evident_stop_words(texts: Sequence[str]) -> dict[str, Collection[str]]:
     found: dict[str, Collection[str]] = {}
     least = max(EVIDENT * len(words), 1)
     while True:
-        counts = {name: sum(word in own for word in words) for name, own in lists.items()}
+        counts = {
+            name: sum(word in own for word in words)
+            * (name == "English" or len(own.intersection(words)) >= FEWEST_WORDS)
+            for name, own in lists.items()
+        }
         best = max(counts, key=counts.__getitem__)
         if counts[best] < least:
             return found
@@ -80,4 +92,5 @@ def _pattern(numbers: bool) -> re.Pattern[str]:
     digits = "" if numbers else r"\d"
     letter = rf"[^\W_{digits}{UNSPACED}]"
     word = rf"{letter}(?:{letter}|[{marks}])" + ("*" if numbers else "+")
+    word = f"{SIGN}{word}[+#]*|[{PICTURES}]" if numbers else word
     return re.compile(rf"((?:(?=[\w{marks}])[{UNSPACED}])+)|({word})")

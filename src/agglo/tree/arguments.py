@@ -34,7 +34,8 @@ def source_of(result: Tree | Clusters, work: str) -> Source:
     if origin is None or origin.source is None:
         raise InputError(
             f"{work} needs the data that was clustered, and this result does not hold it: it came "
-            "from SciPy, or was saved without its data. Cluster the data again."
+            "from SciPy, or was saved without its data, as one from distances or a function always "
+            "is. Cluster the data again."
         )
     return origin.source
 

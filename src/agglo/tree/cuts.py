@@ -86,8 +86,8 @@ class Cut(NamedTuple):
             real_number(self.similarity, "similarity", -1, 1)
             if not has_similarity:
                 raise InputError(
-                    'similarity= needs metric="cosine" or metric="correlation". '
-                    "Cut this tree with height= or k= instead."
+                    'similarity= needs metric="cosine" or metric="correlation", and heights that '
+                    "are distances. Cut this tree with height= or k= instead."
                 )
 
     def kept(self, merges: Array, heights: Array) -> Array:

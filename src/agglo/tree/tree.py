@@ -123,7 +123,8 @@ class Tree(Basis):
         array([0, 0, 0, 1, 2])
         """
         cut = Cut(k, height, similarity, min_size)
-        cut.check(self.n, self.origin is not None and self.origin.recipe.has_similarity)
+        similar = self.origin is not None and self.origin.recipe.has_similarity
+        cut.check(self.n, similar and self.linkage != "bisecting")
         return self.apply(cut)
 
     def apply(self, cut: Cut) -> "Clusters":

@@ -17,7 +17,7 @@ from agglo.analysis.stabilizing import Stability
 from agglo.analysis.suggesting import MAX_K, Suggestion, suggestion_for
 from agglo.analysis.tying import ties_if_cheap
 from agglo.core import output
-from agglo.core.errors import InputError
+from agglo.core.errors import InputError, counted
 from agglo.core.job import Job
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.tree import Clusters, Tree
@@ -55,7 +55,7 @@ def report(
 ) -> Report:
     """A page that works offline: drag the cut, descend into branches, search, download labels.
 
-    The page holds the row names and each branch's profile, and no row's own values. Past 100,000
+    The page holds the row names and each branch's profile, and no row's values. Past 100,000
     rows it keeps only the top of the tree.
 
     Args:
@@ -105,7 +105,7 @@ def _rendered(clusters: Clusters, holds: str, **findings: Any) -> str:
         .render(
             headline=headline(clusters),
             notes=tree.notes,
-            k=clusters.k,
+            cut=counted(clusters.k, "cluster"),
             holds=holds,
             folded=tree.n_rows > contents.MOST_ROWS,
             most_rows=f"{contents.MOST_ROWS:,}",

@@ -82,8 +82,8 @@ def dendrogram(
     )
     level, quantity = cut_level(clusters), tree.quantity
     if increases:
-        if tree.increases is None:
-            raise InputError("increases= needs a Ward tree that was built from rows of features.")
+        if tree.increases is None or tree.finite_heights.max(initial=0) > 1e150:
+            raise InputError("increases= needs a Ward tree of rows, with heights under 1e150.")
         folded = folded._replace(heights=folded.heights**2 / 2)
         level, quantity = level and level**2 / 2, "increase in the sum of squares"
     names, floor = canvas.short(tip_names(tree, folded)), floor_of(folded)
@@ -224,7 +224,10 @@ def _draw_support(
         from agglo.analysis.supporting import support as compute
 
         support = compute(tree)
-    if len(getattr(support, "au", ())) != tree.n - 1:
+    other = getattr(support, "tree", None) or tree
+    if len(getattr(support, "au", ())) != tree.n - 1 or not np.array_equal(
+        other.heights, tree.heights
+    ):
         raise InputError("support= is not for this tree. Pass agglo.support(tree), or True.")
     for item in range(folded.tips, len(folded.nodes) - 1):
         au = support.au[folded.nodes[item] - tree.n]

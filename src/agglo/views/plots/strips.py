@@ -43,7 +43,7 @@ def joined_annotations(tree: Tree, annotations: Any) -> Any:
         columns = all(str(name) in table for name in listed) and len(listed) != tree.n_rows
         if columns or isinstance(annotations, str):
             return table[frames.find_columns(table, listed, "annotations=")]
-    joined = frames.by_names(listed, tree.names, tree.n_rows, "annotations=")
+    joined = frames.by_names(listed, tree.names, tree.n_rows, "annotations=", table)
     return frames.as_frame(
         joined.rename(joined.name or "annotation") if joined.ndim == 1 else joined
     )

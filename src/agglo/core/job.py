@@ -112,11 +112,15 @@ class Job:
             self._stopped = True
             raise
 
+    def _enter_helper(self) -> None:
+        if self._holds_blas:
+            _blas_limit().limit_here()
+
     def _executor(self) -> Any:
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._pool = ThreadPoolExecutor(self.threads - 1, "agglo")
+            self._pool = ThreadPoolExecutor(self.threads - 1, "agglo", self._enter_helper)
         return self._pool
 
 
@@ -131,14 +135,14 @@ class _BlasLimit:
     def __init__(self) -> None:
         from threadpoolctl import ThreadpoolController
 
-        self._controller = ThreadpoolController()
+        self._controller = ThreadpoolController().select(user_api="blas")
         self._lock = threading.Lock()
         self._jobs = 0
 
     def acquire(self) -> None:
         with self._lock:
             if self._jobs == 0:
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+                self._limit = self.limit_here()
             self._jobs += 1
 
     def release(self) -> None:
@@ -146,6 +150,18 @@ class _BlasLimit:
             self._jobs -= 1
             if self._jobs == 0:
                 self._limit.restore_original_limits()
+                self._let_go()
+
+    def limit_here(self) -> Any:
+        """Some BLAS libraries have a count for each thread, so helper threads call this too."""
+        limit = self._controller.limit(limits=1, user_api="blas")
+        self._let_go()
+        return limit
+
+    def _let_go(self) -> None:
+        """threadpoolctl ignores other threads until the one that set a limit leaves a context."""
+        with self._controller.limit():
+            pass
 
 
 _limits: dict[int, _BlasLimit] = {}

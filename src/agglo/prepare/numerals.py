@@ -90,7 +90,7 @@ class Numerals:
     @staticmethod
     def _has_usual_unit(units: Any, fits: Array) -> Array:
         """Dollars cannot stand beside euros, nor 12 beside 12%."""
-        counts = pc.value_counts(units.filter(fits)).to_pylist()
+        counts = pc.value_counts(units.filter(pa.array(fits))).to_pylist()
         named = [(count["counts"], count["values"]) for count in counts if count["values"]]
         if not named:
             return fits

@@ -136,5 +136,5 @@ def great_circle(lat_a: Any, lon_a: Any, lat_b: Any, lon_b: Any) -> Any:
 
 def given(cell: Any, factor: float, squared: bool) -> Any:
     """A cell of the user's matrix as engines see it. A rounding error below zero becomes 0."""
-    value = np.maximum(np.float64(cell) * factor, 0.0) + 0.0
+    value = np.maximum(cell * np.float64(factor), 0.0) + 0.0
     return value * value if squared else value

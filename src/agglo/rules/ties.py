@@ -10,7 +10,7 @@ HALF = 1 << (DROPPED_BITS - 1)
 
 def key(value: Any) -> Any:
     """An integer that orders values of zero or more, and is equal where they tie."""
-    return (np.float64(value).view(np.int64) + HALF) >> DROPPED_BITS
+    return ((np.float64(1) * value).view(np.int64) + HALF) >> DROPPED_BITS
 
 
 def ceiling(value: Any) -> Any:

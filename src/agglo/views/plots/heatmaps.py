@@ -94,7 +94,7 @@ def _draw_values(ax: Any, values: Array, n: int) -> Any:
         Normalize(*limits),
         aspect="auto",
         extent=extent,
-        interpolation="nearest" if max(values.shape) < 1000 else "auto",
+        interpolation="nearest" if max(values.shape) < 1000 else "antialiased",
     )
 
 

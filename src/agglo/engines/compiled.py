@@ -161,11 +161,16 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 event.register("numba:compile", _Announcer())
 
+# The two rules that NumPy and Numba cannot spell alike.
+_SPELLINGS: dict[Any, Callable[..., Any]] = {
+    gaps.plus: lambda total, term: lambda total, term: add_unordered(total, term),
+    ties.bits: lambda value: lambda value: np.float64(value).view(np.int64),
+}
 for _module in (ties, linkages, metrics, gaps, numbering):
     for _function in vars(_module).values():
-        if _function is gaps.plus:
-            overload(_function, jit_options=_INLINE, strict=False)(
-                lambda total, term: lambda total, term: add_unordered(total, term)
-            )
-        elif isinstance(_function, type(kernel)) and _function.__module__ == _module.__name__:
+        if not isinstance(_function, type(kernel)) or _function.__module__ != _module.__name__:
+            continue
+        if _function in _SPELLINGS:
+            overload(_function, jit_options=_INLINE, strict=False)(_SPELLINGS[_function])
+        else:
             register_jitable(**_INLINE)(_function)

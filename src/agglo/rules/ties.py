@@ -8,9 +8,13 @@ DROPPED_BITS = 53 - 32
 HALF = 1 << (DROPPED_BITS - 1)
 
 
+def bits(value: Any) -> Any:
+    return np.asarray(value, np.float64).view(np.int64)
+
+
 def key(value: Any) -> Any:
     """An integer that orders values of zero or more, and is equal where they tie."""
-    return ((np.float64(1) * value).view(np.int64) + HALF) >> DROPPED_BITS
+    return (bits(value) + HALF) >> DROPPED_BITS
 
 
 def ceiling(value: Any) -> Any:

@@ -18,9 +18,13 @@ def verdict(ours: Any, theirs: Any, load: Any, linkage: str, metric: str) -> str
         return "same heights"
     if close and np.array_equal(_clusters(ours), _clusters(theirs)):
         return "same tree"
-    if len(ours) > 25_000:
+    if len(ours) > 25_000 and linkage != "ward":
         return "same heights" if close else "DIFFERENT"
-    return "tied; replayed" if _replays(ours, load(), linkage, metric) else "WRONG"
+    rows = load()
+    right = (
+        _replays_ward(ours, rows) if linkage == "ward" else _replays(ours, rows, linkage, metric)
+    )
+    return "tied; replayed" if right and np.all(np.diff(ours[:, 2]) >= 0) else "WRONG"
 
 
 def _clusters(matrix: Any) -> Any:
@@ -32,7 +36,7 @@ def _clusters(matrix: Any) -> Any:
 
 
 def _replays(matrix: Any, data: Any, linkage: str, metric: str) -> bool:
-    """Follow the merges on the whole matrix. Each must join mutual nearest clusters, in order."""
+    """Follow the merges on the whole matrix. Each must join mutual nearest clusters."""
     if not isinstance(data, np.ndarray):
         square = np.maximum(1 - (data @ data.T).toarray(), 0)
     else:
@@ -45,10 +49,7 @@ def _replays(matrix: Any, data: Any, linkage: str, metric: str) -> bool:
         if not np.allclose([to_a[b], to_a.min(), to_b.min()], height, rtol=1e-9, atol=1e-12):
             return False
         total = sizes[a] + sizes[b]
-        if linkage == "ward":
-            squares = (sizes[a] + sizes) * to_a**2 + (sizes[b] + sizes) * to_b**2
-            merged = np.sqrt((squares - sizes * height**2) / (total + sizes))
-        elif linkage == "average":
+        if linkage == "average":
             merged = (sizes[a] * to_a + sizes[b] * to_b) / total
         else:
             assert linkage == "complete"
@@ -57,4 +58,27 @@ def _replays(matrix: Any, data: Any, linkage: str, metric: str) -> bool:
         square[:, b] = np.inf
         sizes[a] = total
         slots.append(a)
-    return bool(np.all(np.diff(matrix[:, 2]) >= 0))
+    return True
+
+
+def _replays_ward(matrix: Any, rows: Any) -> bool:
+    """The same from centroids, without the matrix."""
+    n = len(rows)
+    centres, halves = np.array(rows.T, np.float64, order="C"), np.full(n, 0.5)
+    nodes, places = list(range(n)), list(range(n))
+    for step, (left, right, height, _) in enumerate(matrix):
+        a, b, last = places[int(left)], places[int(right)], n - 1 - step
+        for own, other in ((a, b), (b, a)):
+            squares = sum((column[: last + 1] - column[own]) ** 2 for column in centres)
+            values = squares / (halves[: last + 1] + halves[own])
+            values[own] = np.inf
+            # Plain centroids lose digits that agglo keeps, hence the absolute allowance.
+            if abs(np.sqrt([values[other], values.min()]) - height).max() > 1e-9 * height + 1e-11:
+                return False
+        total = 1 / halves[a] + 1 / halves[b]
+        centres[:, a] += (centres[:, b] - centres[:, a]) / (halves[b] * total)
+        halves[a], nodes[a] = 1 / total, n + step
+        places.append(a)
+        centres[:, b], halves[b], nodes[b] = centres[:, last], halves[last], nodes[last]
+        places[nodes[b]] = b
+    return True

@@ -8,7 +8,7 @@ from agglo.core.records import Array
 from agglo.engines.compiled import kernel, signed
 from agglo.engines.lists import BOUND, NONE, Shortlists, new_shortlists, offer
 
-AT_HOME = 1 << 25
+AT_HOME = 1 << 26
 """A scan of fewer pairs than this is done before it would have arrived anywhere."""
 
 

@@ -5,7 +5,7 @@ the last scan go out as a new block, and each task is told which rows of its blo
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -71,13 +71,20 @@ class DaskProductScan(ProductScan):
     def _first_scan(self) -> None:
         lists, blocks, pairs = self._lists, self._blocks, BlockPairs(len(self._blocks))
 
+        def plan(turn: int) -> tuple[Array, Settings]:
+            i, j = pairs[turn]
+            rows = blocks[i][1] if i == j else np.append(blocks[i][1], blocks[j][1])
+            return rows, self._after(min(2 * (j - i) + 1, len(blocks)) / len(blocks))
+
         def call(turn: int) -> Call:
-            (a, rows, _), (b, columns, _) = (blocks[i] for i in pairs[turn])
-            floors = floors_of(lists, rows if a is b else np.append(rows, columns))
-            return _between, self._settings, a, None if a is b else b, floors
+            (rows, settings), (a, b) = plan(turn), (blocks[i][0] for i in pairs[turn])
+            return _between, settings, a, None if a is b else b, floors_of(lists, rows)
+
+        def take(turn: int, found: Candidates) -> None:
+            self._take(found, *plan(turn))
 
         for turns in first_scan_batches(self._job, lists, self._side, len(pairs)):
-            self._job.backend.run(self._job, turns, call, self._take, FIRST_SCAN, len(pairs))
+            self._job.backend.run(self._job, turns, call, take, FIRST_SCAN, len(pairs))
 
     def _scan(self, needy: Array, groups: Array) -> None:
         if len(needy) * int(self.index.filled[0]) < candidates.AT_HOME:
@@ -88,28 +95,34 @@ class DaskProductScan(ProductScan):
         clear_lists(lists, needy)
         askers = [needy[part] for part in spans(len(needy), self._side)]
         held = [self._held(slots) for slots in askers]
+        current = [np.flatnonzero(lists.versions[slots] == sent) for _, slots, sent in self._blocks]
+        shares = np.cumsum(list(map(len, current))) / self.index.filled[0]
 
         def call(turn: int) -> Call:
             number, part = divmod(turn, len(askers))
-            block, slots, versions = self._blocks[number]
-            current, rows = np.flatnonzero(lists.versions[slots] == versions), askers[part]
-            both = groups[np.append(rows, slots[current])]
-            return (
-                _against,
-                self._settings,
-                held[part],
-                block,
-                current.astype(np.int32),
-                both,
+            (block, slots, _), rows, own = self._blocks[number], askers[part], current[number]
+            known = (
+                own.astype(np.int32),
+                groups[np.append(rows, slots[own])],
                 floors_of(lists, rows),
             )
+            return _against, self._after(shares[number]), held[part], block, *known
+
+        def take(turn: int, found: Candidates) -> None:
+            number, part = divmod(turn, len(askers))
+            self._take(found, askers[part], self._after(shares[number]))
 
         tasks = range(len(askers) * len(self._blocks))
-        self._job.backend.run(self._job, tasks, call, self._take, "Checking neighbours")
+        self._job.backend.run(self._job, tasks, call, take, "Checking neighbours")
 
-    def _take(self, _turn: int, found: Candidates) -> None:
+    def _after(self, share: float) -> Settings:
+        return replace(self._settings, length=products.room_after(share, self._settings.length))
+
+    def _take(self, found: Candidates, rows: Array, settings: Settings) -> None:
         # Arrays that came over the wire may be read-only, which would be another signature.
         offer_all(self._lists, Candidates(*map(np.array, found)), False)
+        # The worker dropped whatever its shorter lists had no room for, so these must too.
+        self._lists.counts[rows] = np.minimum(self._lists.counts[rows], settings.length)
 
     def _send_changes(self) -> None:
         versions, live = self._lists.versions, self.index.slots[: self.index.filled[0]]

@@ -5,6 +5,7 @@ those hide a cluster's nearest, it is scanned again with float64 values for all 
 """
 
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,11 @@ SIDE = 1024
 FIRST_ROOM, ROOM_GROWTH = 4, 1.3
 
 
+def room_after(share: float, length: int) -> int:
+    """In a list that has met this share of the clusters. Early candidates mostly lose."""
+    return min(length, FIRST_ROOM + int(ROOM_GROWTH * length * share))
+
+
 class ProductScan:
     local = False
 
@@ -41,6 +47,7 @@ class ProductScan:
         job.use_blas()
         n, width = len(points), points.width
         self._lists, self._moments, self._job = lists, moments, job
+        self._tiles = threading.local()
         self._ungrouped = np.arange(n, dtype=np.int32)
         # In sorted input, every value would be the best so far and enter the list.
         slots = np.random.default_rng(0).permutation(self._ungrouped)
@@ -109,14 +116,14 @@ class ProductScan:
         pairs, blocks = BlockPairs(len(blocks), len(further)), blocks + further
 
         def room(i: int, j: int) -> int:
-            """Once block i has met block j. Early candidates mostly lose, so few are listed."""
+            """Once block i has met block j."""
             reach = abs(i - j)
             seen = blocks[min(i + reach, pairs.count - 1)].stop - blocks[max(i - reach, 0)].start
             seen = seen if j < pairs.count else blocks[j].stop
-            return min(length, FIRST_ROOM + int(ROOM_GROWTH * length * seen / count))
+            return room_after(seen / count, length)
 
         def measure(i: int, j: int) -> Array:
-            return np.asarray(index.rounded[blocks[i]] @ index.rounded[blocks[j]].T)
+            return self._products(index.rounded[blocks[i]], index.rounded[blocks[j]])
 
         def select(dots: Array, i: int, j: int) -> None:
             rooms = room(i, j), room(j, i) if i < j < pairs.count else 0
@@ -126,6 +133,15 @@ class ProductScan:
         batches = first_scan_batches(job, lists, side, len(pairs)) if first else [range(len(pairs))]
         stage = FIRST_SCAN if first else "Checking neighbours" * (front * count > 1 << 28)
         each_tile(job, pairs, batches, measure, select, stage)
+
+    def _products(self, rows: Array, columns: Array) -> Array:
+        """In memory that this thread uses again: fresh pages for every tile are slow to come by."""
+        size, own = len(rows) * len(columns), self._tiles.__dict__
+        if len(own.get("cells", ())) < size:
+            own["cells"] = np.empty(size, np.float32)
+        return np.asarray(
+            np.matmul(rows, columns.T, out=own["cells"][:size].reshape(len(rows), -1))
+        )
 
     def _scan_carefully(self, needy: Array, groups: Array) -> None:
         """With float64 values for all that could be the nearest."""

@@ -110,7 +110,7 @@ def _sweep(only: list[str]) -> None:
 
 
 def _times(shape: Callable[[int, int], Any], width: int, work: Any) -> list[float]:
-    work(shape(2500, width))
+    work(shape(SIZES[0], width))  # So that whatever this shape needs is compiled.
     times = []
     for n in SIZES:
         rows, runs = shape(n, width), []

@@ -75,9 +75,11 @@ def _write_one(index: Centroids, moments: Moments, slot: int) -> None:
     index.norms[place] = norm
     base = norm + moments.spreads[slot] * index.scale**2
     index.rough[BASE, place] = base - abs(base) * SLACK
-    # A group's own pairs count under group-average, which the filter cannot allow for.
-    inner = moments.rule == linkages.GROUP_AVERAGE and moments.masses[1, slot] > 0
-    index.rough[LIGHTNESS, place] = np.inf if inner else max(lightness(moments, slot), SMALLEST)
+    light, (weight, pairs, _) = lightness(moments, slot), mass_of(moments.masses, slot)
+    if moments.rule == linkages.GROUP_AVERAGE:
+        # A group's own pairs dilute the mean, by at most this much if neither side is under 1.
+        light = light + pairs / weight if weight >= 1 else np.inf
+    index.rough[LIGHTNESS, place] = max(light, SMALLEST)
 
 
 @inline

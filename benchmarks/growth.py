@@ -9,7 +9,7 @@ from benchmarks.measure import measure
 
 PICTURE = Path(__file__).parents[1] / "docs" / "time-against-rows.png"
 SIZES = (100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
-LONGEST = 4.0
+LONGEST = 1.5
 """A line ends after the first size that takes this many seconds."""
 PANELS = [
     ("ward", "euclidean", 2, [by.scipy, by.linkage_vector]),
@@ -21,7 +21,7 @@ LINES = {
     by.agglo: ("agglo", "#0072B2", "o"),
     by.scipy: ("SciPy", "#999999", "s"),
     by.fastcluster: ("fastcluster", "#D55E00", "^"),
-    by.linkage_vector: ("fastcluster, linkage_vector", "#E69F00", "v"),
+    by.linkage_vector: ("linkage_vector", "#E69F00", "v"),
     by.quitefastmst: ("quitefastmst", "#009E73", "D"),
 }
 
@@ -35,7 +35,11 @@ def run(_only: list[str]) -> None:
             work, times = partial(contender, linkage=linkage, metric=metric), []
             for n in SIZES:
                 load = partial(blobs, n, width)
-                times.append(measure(load, work, contender is by.agglo, patience=1.5).seconds)
+                times.append(
+                    measure(
+                        load, work, contender is by.agglo, 0.3, partial(blobs, 3000, width)
+                    ).seconds
+                )
                 if times[-1] > LONGEST or (n >= 30_000 and contender in (by.scipy, by.fastcluster)):
                     break
             name, colour, marker = LINES[contender]
@@ -44,5 +48,5 @@ def run(_only: list[str]) -> None:
         title = f"{linkage.capitalize()}, {metric}, {width} columns"
         ax.set(title=title, xlabel="rows", ylabel="seconds")
         ax.grid(alpha=0.25)
-        ax.legend(frameon=False, loc="lower right")
+        ax.legend(frameon=False, loc="lower right", fontsize=8)
     figure.savefig(PICTURE, dpi=100)

@@ -31,29 +31,32 @@ def measure(
     work: Callable[[Any], Any],
     compiles: bool = False,
     patience: float = PATIENCE,
-    limit: float | None = None,
     warm_up: Callable[[], Any] | None = None,
 ) -> Measurement:
-    """Code that `compiles` is run beforehand to fill its cache, on `warm_up` if that is given."""
+    """Code that `compiles` is first run elsewhere to fill its cache, and then here to load it.
+
+    Both use `warm_up`, if that is given, and else the data itself.
+    """
+    first = (warm_up or load) if compiles else None
     if compiles:
-        in_new_process(_measure, (warm_up or load, work, 1, 0.0), limit)
-    measurement: Measurement = in_new_process(
-        _measure, (load, work, 1 + (compiles and warm_up is None), patience), limit
-    )
+        in_new_process(_measure, (first, work, None, 0.0))
+    measurement: Measurement = in_new_process(_measure, (load, work, first, patience))
     return measurement
 
 
-def in_new_process(work: Callable[..., Any], arguments: tuple[Any, ...], limit: Any = None) -> Any:
+def in_new_process(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply_async(work, arguments).get(limit)
+        return pool.apply_async(work, arguments).get()
 
 
-def _measure(load: Any, work: Any, least_runs: int, patience: float) -> Measurement:
+def _measure(load: Any, work: Any, warm_up: Any, patience: float) -> Measurement:
+    if warm_up is not None:
+        work(warm_up())
     data = load()
     Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
     before, times, result = _megabytes("VmRSS"), [], None
     began = time.perf_counter()
-    while len(times) < least_runs or time.perf_counter() - began < patience:
+    while not times or time.perf_counter() - began < patience:
         result = None
         start = time.perf_counter()
         result = work(data)

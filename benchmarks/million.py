@@ -1,9 +1,9 @@
 """One run on 1,000,000 x 384, with a sample of its merges checked from the definitions."""
 
-import sys
 import time
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -11,30 +11,45 @@ from benchmarks.data import embeddings
 from benchmarks.measure import measure, print_header, print_row, show_seconds
 
 CHECKED = 40
+MOMENTS = (0.02, 0.1, 0.25, 0.5, 0.7, 0.8, 0.9)
 
 
-def build(rows: Any, backend: str | None) -> Any:
+def build(rows: Any, backend: str | None) -> tuple[Any, list[tuple[float, float]]]:
+    """The tree; and at each of the moments, the seconds that the bar gave and that were left."""
     import agglo
+    from agglo.core.forecast import Forecast
 
-    return agglo.cluster(rows, metric="cosine", backend=backend, progress=True).to_scipy()
+    seen, seconds_left = [], Forecast.seconds_left
+
+    def recorded(forecast: Forecast, stage: str, share: float, now: float) -> float:
+        seen.append((now, seconds_left(forecast, stage, share, now)))
+        return seen[-1][1]
+
+    began = time.monotonic()
+    with mock.patch.object(Forecast, "seconds_left", recorded):
+        matrix = agglo.cluster(rows, metric="cosine", backend=backend, progress=True).to_scipy()
+    ended, (times, said) = time.monotonic(), np.transpose([(began, np.nan), *seen])
+    at = np.searchsorted(times, began + np.array(MOMENTS) * (ended - began)) - 1
+    return matrix, list(zip(said[at], ended - times[at], strict=True))
 
 
 def run(only: list[str]) -> None:
     """Takes the number of rows, and then a back end such as cuda."""
     n, backend = int(only[0]) if only else 1_000_000, only[1] if only[1:] else None
     work = partial(build, backend=backend)
-    measure(partial(embeddings, 20_000), work, patience=0)
-    print("Started at", time.strftime("%X"), file=sys.stderr)
-    found = measure(partial(embeddings, n), work, patience=0)
-    error, closest = _check(embeddings(n), found.result)
+    found = measure(partial(embeddings, n), work, True, 0, partial(embeddings, 20_000))
+    matrix, forecasts = found.result
+    error, closest = _check(embeddings(n), matrix)
     print_header("Work", "Time", "Peak MB", "Worst relative error", "Closest pairs")
-    cells = (
-        show_seconds(found.seconds),
-        f"{found.peak:,.0f}",
-        f"{error:.1e}",
-        f"{closest} of {CHECKED}",
+    print_row(
+        f"{n:,} x 384 float32, average cosine",
+        *(show_seconds(found.seconds), f"{found.peak:,.0f}"),
+        *(f"{error:.1e}", f"{closest} of {CHECKED}"),
     )
-    print_row(f"{n:,} x 384 float32, average cosine", *cells)
+    print()
+    print_header("Share of the time gone", *(f"{moment:.0%}" for moment in MOMENTS))
+    for title, seconds in zip(("said", "truly"), zip(*forecasts, strict=True), strict=True):
+        print_row(f"Seconds left, {title}", *(f"{each:,.0f}" for each in seconds))
 
 
 def _check(rows: Any, matrix: Any) -> tuple[float, int]:

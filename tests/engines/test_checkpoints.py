@@ -45,7 +45,7 @@ def test_a_run_killed_after_every_save_still_ends_in_the_same_tree(
         with forced(engine, 2), contextlib.suppress(Killed):
             tree = agglo.cluster(ROWS, linkage=linkage, checkpoint=tmp_path / "run")
     assert_same_tree(tree, expected.to_scipy(), 1e-14)
-    assert "merging" in stages
+    assert "Merging" in stages
     assert stages[0].startswith("first scan") or engine == "tree"
 
 

@@ -13,7 +13,7 @@ from support import shapes
 from support.oracle import assert_same_tree
 
 import agglo
-from agglo.engines.remote import candidates, dask_products, workers
+from agglo.engines.remote import candidates, workers
 
 RNG = np.random.default_rng(0)
 ROWS = RNG.normal(size=(2400, 24))
@@ -38,8 +38,8 @@ def client():
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(dask_products, "SMALLEST_BLOCK", 500)
-    monkeypatch.setattr(candidates, "AT_HOME", 200_000)
+    monkeypatch.setattr(workers, "SMALLEST_BLOCK", 500)
+    monkeypatch.setattr(candidates, "AT_HOME", 12_000)
 
 
 def at_result(monkeypatch, number, action):

@@ -8,7 +8,7 @@ import scipy.sparse
 import agglo
 from agglo.engines import choose, large, run, stored, textbook
 from agglo.engines.choose import Engine
-from agglo.engines.scans import kdtree, nearby, pairs, products
+from agglo.engines.scans import kdtree, nearby, pairs, sieve, sweep
 from agglo.engines.tiles import dense, foreign, gram, sparse, stream
 
 ENGINES = {
@@ -16,6 +16,7 @@ ENGINES = {
     "small": Engine.SMALL,
     "stored": Engine.STORED,
     "products": Engine.PRODUCTS,
+    "blas": Engine.PRODUCTS,
     "tree": Engine.TREE,
     "pairs": Engine.PAIRS,
     "gram": Engine.PAIRS,
@@ -37,6 +38,7 @@ def forced(name, list_length=None):
     changes = [
         (choose, "choose", lambda *_: ENGINES[name]),
         (choose, "GRAM_COLUMNS", 0 if name == "gram" else 10**9),
+        (sieve, "WIDEST", 0 if name == "blas" else sieve.WIDEST),
         (run, "small_engine", lambda: textbook if name == "textbook" else stored),
     ]
     if list_length:
@@ -45,7 +47,8 @@ def forced(name, list_length=None):
             (large, "MEMOS", (2, 2)),
             (pairs, "WORTH_A_MEMO", 2),
             (pairs, "CELLS_PER_TILE", 32),
-            (products, "SIDE", 8),
+            (sweep, "SIDE", 8),
+            (sweep, "SIFTED", 0.75),
             (kdtree, "LEAF_SIZE", 2),
             (nearby, "CLUSTERS_PER_TASK", 4),
             (stored, "CELLS_PER_CALL", 64),

@@ -3,6 +3,7 @@
 import contextvars
 import functools
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -127,6 +128,11 @@ class Job:
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:
     """Slices of at most this size that cover range(start, stop)."""
     return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
+
+
+def even_spans(stop: int, size: int) -> list[slice]:
+    """As few as `spans` gives, but of about one size."""
+    return spans(stop, math.ceil(stop / math.ceil(stop / size))) if stop else []
 
 
 class _BlasLimit:

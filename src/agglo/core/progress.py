@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any
 
+from agglo.core.forecast import Forecast
+
 QUIET_SECONDS = 0.5
 """Work that ends sooner than this shows nothing."""
 
@@ -16,8 +18,7 @@ class Progress:
         self._due = time.monotonic() + QUIET_SECONDS
         self._announced: set[str] = set()
         self._bar: Any = None
-        self._stage = ""
-        self._task: Any = None
+        self.forecast = Forecast()
 
     def announce(self, text: str) -> None:
         """Say something once, terminal or not, unless progress is turned off."""
@@ -34,12 +35,9 @@ class Progress:
             return
         if self._bar is None:
             self._bar = _open_bar()
-        if stage != self._stage:
-            if self._task is not None:
-                self._bar.remove_task(self._task)
-            self._stage = stage
-            self._task = self._bar.add_task(stage, total=total, completed=done)
-        self._bar.update(self._task, completed=done, total=total, refresh=True)
+        left = self.forecast.words(stage, share := done / total, now)
+        (task,) = self._bar.task_ids
+        self._bar.update(task, description=stage, completed=share, left=left, refresh=True)
 
     def close(self) -> None:
         if self._bar is not None:
@@ -52,13 +50,16 @@ def _open_bar() -> Any:
 
     console = rich.console.Console(stderr=True, force_terminal=True)
     bar = rich.progress.Progress(
-        *rich.progress.Progress.get_default_columns(),
-        "left in this step",
+        "{task.description}",
+        rich.progress.BarColumn(),
+        rich.progress.TaskProgressColumn(),
+        "{task.fields[left]}",
         console=console,
         transient=True,
         auto_refresh=False,
         redirect_stdout=False,
     )
+    bar.add_task("", total=1, left="")
     bar.start()
     # A process that is killed cannot bring a hidden cursor back.
     console.show_cursor(True)

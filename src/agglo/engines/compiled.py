@@ -58,6 +58,11 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_INLINE)(function))
 
 
+def inline_too(function: Function) -> Function:
+    """A function that stays plain NumPy for Python, and that compiled functions may call too."""
+    return cast(Function, register_jitable(**_INLINE)(function))
+
+
 def generic(signature: Function) -> Function:
     """A compiled function whose body depends on the tuple class of its first argument."""
     bodies = _bodies[signature] = {}
@@ -119,7 +124,7 @@ def on_stack(_: Any, length: Any, dtype: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to bring an item of a flat array into the cache."""
+    """Start to bring an item of a C-ordered array, by its flat index, into the cache."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
@@ -173,4 +178,4 @@ for _module in (ties, linkages, metrics, gaps, numbering):
         if _function in _SPELLINGS:
             overload(_function, jit_options=_INLINE, strict=False)(_SPELLINGS[_function])
         else:
-            register_jitable(**_INLINE)(_function)
+            inline_too(_function)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from agglo.core.forecast import Forecast
 from agglo.core.job import Job
 from agglo.core.machine import require_pairs_fit
 from agglo.core.records import Array, Distances, Joins, Points, Source
@@ -34,7 +35,10 @@ from agglo.rules.linkages import Linkage
 LIST_LENGTHS = {Engine.TREE: 4, Engine.PRODUCTS: 16, Engine.PAIRS: 32}
 HANDOVER = {Engine.TREE: 2048, Engine.PAIRS: 5600}
 """Members go to the stored engine rather than to a scan once so few clusters, or half, are left."""
-DOUBLING_CELLS = (1 << 22, 1 << 24)
+DOUBLING_CELLS = (1 << 22, 1 << 27)
+AFTER_SCAN = {linkages.SINGLE: 0.3, linkages.AVERAGE: 1, linkages.WEIGHTED: 1, linkages.WARD: 1.4}
+AFTER_OTHERS = 4
+"""What usually follows a first scan, as a multiple of its time: of products, and of any other."""
 MEMO_BYTES = 1 << 26
 MEMOS = (8, 256)
 """The fewest and the most rows of memos, whatever the bytes allow."""
@@ -91,6 +95,7 @@ def _on_products(points: Points, rule: int, masses: Array, job: Job) -> Joins:
         length = min(length << bisect.bisect(DOUBLING_CELLS, points.rows.size), LONGEST)
     lists = new_shortlists(np.arange(len(points)), length)
     moments = new_moments(points, rule, masses)
+    job.progress.forecast = Forecast(AFTER_SCAN.get(rule, AFTER_OTHERS))
     kind = job.backend.product_scan if job.backend else ProductScan
     scan = kind(points, lists, moments, job, "C" if choose.fits_pairs(rule) else "F")
     return _drive(lists, moments, scan, job)
@@ -123,6 +128,7 @@ def _on_pairs(source: Source, rule: int, masses: Array, job: Job) -> Joins:
     lists = new_shortlists(np.arange(n), LIST_LENGTHS[Engine.PAIRS])
     memos = int(np.clip(MEMO_BYTES // (8 * n), *MEMOS))
     members = new_members(tiles.cells, tiles.pair_effort, rule, masses, memos)
+    job.progress.forecast = Forecast(AFTER_SCAN[rule] if rule == linkages.SINGLE else AFTER_OTHERS)
     kind = functools.partial(job.backend.pair_scan, source) if job.backend else PairScan
     scan = kind(tiles, lists, members, job)
     return _drive(lists, members, scan, job, scan.matrix)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agglo.core.forecast import MERGING
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Distances, Joins, Links, Points, Source
 from agglo.engines import choose, large, outside
@@ -97,7 +98,7 @@ def _agglomerate(
     merged, size = 0, n
     while size:
         merged, size = _merge(graph, moments, rule, masses, heap, size, joins, merged)
-        job.progress.report("Merging", merged, n - 1)
+        job.progress.report(MERGING, merged, n - 1)
     return joins.take(slice(merged))
 
 

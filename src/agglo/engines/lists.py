@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.engines.compiled import inline, signed, unsigned
+from agglo.engines.compiled import inline, prefetch, signed, unsigned
 from agglo.engines.numbering import find
 from agglo.engines.spaces import value_between
 from agglo.rules.ties import ceiling, key
@@ -78,6 +78,16 @@ def floor_of(lists: Shortlists, cluster: int) -> float:
 @inline
 def listed(lists: Shortlists, cluster: int, at: int) -> int:
     return signed(unsigned(lists.others[cluster, at]))
+
+
+@inline
+def prefetch_list(lists: Shortlists, cluster: int, room: int) -> None:
+    start = cluster * lists.others.shape[1]
+    prefetch(lists.counts, cluster)
+    for at in range(start, start + room + 8, 8):
+        prefetch(lists.values, at)
+        prefetch(lists.others, at)
+        prefetch(lists.stamps, at)
 
 
 @inline

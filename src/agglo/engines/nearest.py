@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agglo.core.forecast import FIRST_SCAN
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Points
 from agglo.engines import outside
@@ -35,7 +36,7 @@ def nearest(points: Points, rows: Array, among: Array, job: Job) -> tuple[Array,
 
     job.use_blas()
     tasks = spans(len(rows), len(rows) if callable(points.metric) else SIDE // 2)
-    job.each(search, tasks, "Finding neighbours")
+    job.each(search, tasks, FIRST_SCAN)
     return found, distances
 
 
@@ -53,7 +54,7 @@ def _by_tree(points: Points, rows: Array, among: Array, p: float, job: Job) -> t
         balls = tree.query_ball_point(here[tied], ceiling(distances[tied]), p=p)
         found[tied] = [among[ball].min() for ball in balls]
 
-    job.each(search, spans(len(rows), 4096), "Finding neighbours")
+    job.each(search, spans(len(rows), 4096), FIRST_SCAN)
     if points.degrees is not None:
         return found, metrics.great_circle(*points.degrees[rows].T, *points.degrees[found].T)
     if points.formula in metrics.SQUARES:

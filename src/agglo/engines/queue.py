@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from agglo.core.forecast import MERGING
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.heap import LOW_HALF, Entry, entry_at, new_entry, sink
 from agglo.engines.lists import DEAD, NONE, Shortlists, certain_nearest, record_merge
-from agglo.engines.resuming import MERGING, start_or_resume
+from agglo.engines.resuming import start_or_resume
 from agglo.engines.scans import MomentScan, absorb_one, refill_one
 from agglo.engines.spaces import join
 from agglo.engines.spaces.moments import Moments
@@ -31,7 +32,7 @@ def agglomerate(lists: Shortlists, moments: Moments, scan: MomentScan, job: Job)
     while merged < n - 1:
         scans = scan.tidy()
         merged, size = _merge(lists, moments, scan.index, heap, size, joins, merged, scans)
-        job.progress.report("Merging", merged, n - 1)
+        job.progress.report(MERGING, merged, n - 1)
         job.checkpoint.offer(MERGING, state, merged)
     return joins
 

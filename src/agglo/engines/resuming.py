@@ -2,14 +2,13 @@
 
 from typing import Any
 
+from agglo.core.forecast import MERGING
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import kernel, signed
 from agglo.engines.scans import Scan
 from agglo.engines.spaces import join
 from agglo.rules import linkages
-
-MERGING = "merging"
 
 
 def start_or_resume(state: list[Array], joins: Joins, space: Any, scan: Scan, job: Job) -> int:

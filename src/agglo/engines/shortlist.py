@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agglo.core.forecast import MERGING
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import inline, kernel, signed
 from agglo.engines.lists import DEAD, LONGEST, NONE, Shortlists, certain_nearest, record_merge
 from agglo.engines.numbering import find
 from agglo.engines.repair import inherit
-from agglo.engines.resuming import MERGING, start_or_resume
+from agglo.engines.resuming import start_or_resume
 from agglo.engines.scans import Scan
 from agglo.engines.spaces import effort, join
 from agglo.rules import linkages
@@ -69,7 +70,7 @@ def agglomerate(lists: Shortlists, space: Any, scan: Scan, job: Job, few: int) -
         credit = max(recent, merged - scanned_at)
         count = _round(lists, space, chains, joins, 256 + 64 * credit, 32 + 4 * credit)
         recent, merged = int(chains.tally[MERGED]) - merged, int(chains.tally[MERGED])
-        job.progress.report("Merging", merged, n - 1)
+        job.progress.report(MERGING, merged, n - 1)
         if merged == len(joins.low) or n - merged <= few:
             return joins.take(slice(merged))
         # A scan costs less with every merge, so it waits while rounds still merge.

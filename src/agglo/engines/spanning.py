@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agglo.core.forecast import MERGING
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import inline, kernel, signed, unsigned
 from agglo.engines.lists import NONE, Shortlists, certain_nearest, listed, strike_group
 from agglo.engines.numbering import find
-from agglo.engines.resuming import MERGING
 from agglo.engines.scans import Scan
 from agglo.rules.ties import key
 
@@ -63,7 +63,7 @@ def span(lists: Shortlists, space: Any, scan: Scan, job: Job) -> Joins:
             _propose(lists, forest, doubts, True)
         before, left = left, _link(lists, forest, edges, roots[:left])
         stalled = 16 * (before - left) < before
-        job.progress.report("Merging", n - left, n - 1)
+        job.progress.report(MERGING, n - left, n - 1)
         job.checkpoint.offer(MERGING, state, n - left)
     return edges
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agglo.core.forecast import MERGING
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins, Points
 from agglo.engines import numbering
@@ -55,7 +56,7 @@ def agglomerate(
             _grow_tree(cells, rows, *joins, step, stop)
         else:
             _merge(cells, rows, *linkage, masses, *joins, step, stop)
-        job.progress.report("Merging", stop, n - 1)
+        job.progress.report(MERGING, stop, n - 1)
     return sort_joins(joins) if single else joins
 
 

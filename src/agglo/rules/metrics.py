@@ -113,12 +113,12 @@ def finish(formula: int, total: Any, extra: Any, p: float) -> Any:
     return total
 
 
-def squares_within(formula: int, distance: float) -> float:
+def squares_within(formula: int, distance: Any) -> Any:
     """The inverse of `finish`, for the formulas of squares: no larger total gives this distance."""
     if formula == EUCLIDEAN:
         return distance * distance
     if formula == COSINE:
-        return 2 * max(distance, COSINE_ZERO)
+        return 2 * np.maximum(distance, COSINE_ZERO)
     if formula == HAVERSINE:
         return (distance / EARTH_RADIUS_KM + 2e-15) ** 2
     return distance

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.engines.compiled import kernel, signed
-from agglo.engines.lists import BOUND, NONE, Shortlists, new_shortlists, offer
+from agglo.engines.compiled import kernel, read_only, signed
+from agglo.engines.lists import BOUND, NONE, Shortlists, new_shortlists, offer, prefetch_list
 
 AT_HOME = 1 << 26
 """A scan of fewer pairs than this is done before it would have arrived anywhere."""
@@ -14,6 +14,8 @@ AT_HOME = 1 << 26
 
 class Candidates(NamedTuple):
     clusters: Array
+    counts: Array
+    """So many of the others and values are each cluster's, in turn."""
     others: Array
     values: Array
 
@@ -35,17 +37,37 @@ def scratch_lists(
 
 def listed_by(lists: Shortlists, clusters: Array) -> Candidates:
     """By first rows. A floor that is a candidate comes too, and so sets the floor where it goes."""
-    others = lists.others[clusters]
-    real = (np.arange(others.shape[1]) <= lists.counts[clusters, None]) & (others != NONE)
-    rows = lists.first_rows
-    return Candidates(
-        rows[clusters].repeat(real.sum(axis=1)), rows[others[real]], lists.values[clusters][real]
-    )
+    counts = lists.counts[clusters].astype(np.int32)
+    counts += lists.others[clusters, counts] != NONE
+    clusters, counts = clusters[counts > 0], counts[counts > 0]
+    others, values = np.empty(counts.sum(), np.int32), np.empty(counts.sum())
+    _copy_out(lists, Candidates(clusters, counts, others, values))
+    return Candidates(lists.first_rows[clusters], counts, others, values)
 
 
 @kernel
+def _copy_out(lists: Shortlists, found: Candidates) -> None:
+    done = 0
+    for i in range(len(found.clusters)):
+        for at in range(found.counts[i]):
+            found.others[done] = lists.first_rows[lists.others[found.clusters[i], at]]
+            found.values[done] = lists.values[found.clusters[i], at]
+            done += 1
+
+
 def offer_all(lists: Shortlists, found: Candidates, exact: bool) -> None:
-    for i in range(len(found.values)):
-        other = signed(found.others[i])
-        stamp = lists.versions[other] if exact else BOUND
-        offer(lists, signed(found.clusters[i]), other, found.values[i], stamp)
+    # Arrays that came over the wire may be read-only, which would be another signature.
+    _offer_all(lists, Candidates(*map(read_only, found)), exact)
+
+
+@kernel
+def _offer_all(lists: Shortlists, found: Candidates, exact: bool) -> None:
+    done = 0
+    for i in range(len(found.clusters)):
+        ahead = signed(found.clusters[min(i + 2, len(found.clusters) - 1)])
+        prefetch_list(lists, ahead, lists.others.shape[1] - 1)
+        for at in range(done, done + found.counts[i]):
+            other = signed(found.others[at])
+            stamp = lists.versions[other] if exact else BOUND
+            offer(lists, signed(found.clusters[i]), other, found.values[at], stamp)
+        done += found.counts[i]

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from agglo.core.forecast import FIRST_SCAN, RESCAN
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Points, condensed_starts
 from agglo.engines import large, matrices
 from agglo.engines.lists import Shortlists, clear_lists
 from agglo.engines.remote import candidates
 from agglo.engines.remote.candidates import Candidates, floors_of, offer_all
-from agglo.engines.remote.dask_products import block_side
-from agglo.engines.remote.workers import Call, Held
+from agglo.engines.remote.workers import Call, Held, block_side
 from agglo.engines.scans.pairs import PairScan, select_exact
-from agglo.engines.scans.select import FIRST_SCAN, BlockPairs, first_scan_batches
+from agglo.engines.scans.select import BlockPairs, first_scan_batches
 from agglo.engines.spaces.members import Members, new_members
 from agglo.engines.tiles import Tiles
 
@@ -113,10 +113,10 @@ class DaskPairScan(PairScan):
         def call(turn: int) -> Call:
             return _refilled, self._shared, state, needy[parts[turn]].copy()
 
-        job.backend.run(job, range(len(parts)), call, self._take, "Checking neighbours")
+        job.backend.run(job, range(len(parts)), call, self._take, RESCAN)
 
     def _take(self, _turn: int, found: Candidates) -> None:
-        offer_all(self._lists, Candidates(*map(np.array, found)), True)
+        offer_all(self._lists, found, True)
 
 
 def _lone_members(shared: Shared) -> Members:

@@ -1,39 +1,45 @@
 """The products scan on Dask.
 
 The centroids lie on the workers in blocks, which never change. Clusters that have changed since
-the last scan go out as a new block, and each task is told which rows of its block still count.
+the last scan, or are to be scanned, go out as new blocks, and each task is told which rows of an
+older block still count.
 """
 
-import math
-from dataclasses import dataclass, replace
-from typing import Any
+import itertools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from agglo.core.job import Job, spans
+from agglo.core.forecast import FIRST_SCAN, RESCAN
+from agglo.core.job import Job, even_spans, spans
 from agglo.core.records import Array
 from agglo.engines.compiled import read_only
 from agglo.engines.lists import DEAD, clear_lists
 from agglo.engines.remote import candidates
 from agglo.engines.remote.candidates import Candidates, floors_of, offer_all
-from agglo.engines.remote.workers import Call, Held
-from agglo.engines.scans import products
-from agglo.engines.scans.centroids import Centroids, select_bounds
+from agglo.engines.remote.workers import Call, Held, block_side
+from agglo.engines.scans import sieve, sweep
+from agglo.engines.scans.centroids import REACH, Centroids, reach_of
 from agglo.engines.scans.products import ProductScan
-from agglo.engines.scans.select import FIRST_SCAN, BlockPairs, first_scan_batches
+from agglo.engines.scans.scratch import Scratch
+from agglo.engines.scans.select import BlockPairs, first_scan_batches
 from agglo.engines.spaces.moments import Moments
 
-SMALLEST_BLOCK, LARGEST_BLOCK = 2048, 1 << 15
+CHEAPER = 16
+"""Products are so much quicker than other pairs, and that many more of them stay at home: about
+a second's work, which is what sending a scan and taking in its shortlists costs."""
+NOWHERE = -1
 
 
 @dataclass
 class Block:
-    """Some clusters, with all that their bounds need."""
+    """Some clusters, with all that their bounds need. The first axis of each runs over them."""
 
     slots: Array
     rounded: Array
     norms: Array
-    rough: Array
+    terms: Array
     masses: Array
     spreads: Array
 
@@ -42,167 +48,149 @@ class Block:
         return sum(array.nbytes for array in vars(self).values())
 
 
+class Sent(NamedTuple):
+    number: int
+    held: Held
+    slots: Array
+
+
 @dataclass
-class Settings:
+class Task:
+    """What goes with two blocks, or one. Its rows are those of the first, then of the second."""
+
     rule: int
     formula: int
     scale: float
     unscale: float
-    length: int
+    room: int
+    current: Array
+    """The rows of the second block that count."""
+    groups: Array
+    floors: Array
+    """The rows that have one get lists."""
 
-
-def block_side(n: int, threads: int) -> int:
-    """Large enough that a task outweighs its scheduling, with a few dozen for each thread."""
-    return int(np.clip(n / math.sqrt(40 * threads), SMALLEST_BLOCK, LARGEST_BLOCK))
+    def __sizeof__(self) -> int:
+        return int(self.current.nbytes + self.groups.nbytes + self.floors.nbytes)
 
 
 class DaskProductScan(ProductScan):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        index, moments, n = self.index, self._moments, len(self.index.slots)
-        length = self._lists.others.shape[1] - 1
-        self._settings = Settings(moments.rule, moments.formula, index.scale, index.unscale, length)
+        n = len(self.index.slots)
         self._side = block_side(n, self._job.backend.threads())
-        self._sent = np.full(n, DEAD - 1, np.int32)
-        """The version of each cluster that the workers have."""
-        self._blocks: list[tuple[Held, Array, Array]] = []
-        self._send_changes()
+        self._homes, self._versions = np.full(n, NOWHERE), np.full(n, DEAD, np.int32)
+        """The block that has each cluster's latest copy, and the version of that."""
+        self._blocks: list[Sent] = []
+        self._numbers, self._scratch = itertools.count(), Held(Scratch)
 
     def _first_scan(self) -> None:
-        lists, blocks, pairs = self._lists, self._blocks, BlockPairs(len(self._blocks))
-
-        def plan(turn: int) -> tuple[Array, Settings]:
-            i, j = pairs[turn]
-            rows = blocks[i][1] if i == j else np.append(blocks[i][1], blocks[j][1])
-            return rows, self._after(min(2 * (j - i) + 1, len(blocks)) / len(blocks))
-
-        def call(turn: int) -> Call:
-            (rows, settings), (a, b) = plan(turn), (blocks[i][0] for i in pairs[turn])
-            return _between, settings, a, None if a is b else b, floors_of(lists, rows)
-
-        def take(turn: int, found: Candidates) -> None:
-            self._take(found, *plan(turn))
-
-        for turns in first_scan_batches(self._job, lists, self._side, len(pairs)):
-            self._job.backend.run(self._job, turns, call, take, FIRST_SCAN, len(pairs))
+        self._scan_there(self.index.slots, self._ungrouped, first=True)
 
     def _scan(self, needy: Array, groups: Array) -> None:
-        if len(needy) * int(self.index.filled[0]) < candidates.AT_HOME:
+        if len(needy) * int(self.index.filled[0]) < CHEAPER * candidates.AT_HOME:
             super()._scan(needy, groups)
-            return
-        lists = self._lists
-        self._send_changes()
-        clear_lists(lists, needy)
-        askers = [needy[part] for part in spans(len(needy), self._side)]
-        held = [self._held(slots) for slots in askers]
-        current = [np.flatnonzero(lists.versions[slots] == sent) for _, slots, sent in self._blocks]
-        shares = np.cumsum(list(map(len, current))) / self.index.filled[0]
+        else:
+            clear_lists(self._lists, needy)
+            self._scan_there(self.index.slots[np.sort(self.index.places[needy])], groups, False)
+
+    def _scan_there(self, needy: Array, groups: Array, first: bool) -> None:
+        index, lists, job = self.index, self._lists, self._job
+        blocks, pairs = self._share_out(needy)
+        current = [np.flatnonzero(self._homes[b.slots] == b.number).astype("i4") for b in blocks]
+        edges, length = np.cumsum([0, *map(len, current)]), lists.others.shape[1] - 1
+        fixed = self._moments.rule, self._moments.formula, index.scale, index.unscale
+
+        def plan(turn: int) -> tuple[Array, Array, int]:
+            """The task's rows, those of them that get lists, and the room in those."""
+            i, j = pairs[turn]
+            rows = np.concatenate([blocks[k].slots[current[k]] for k in sorted({i, j})])
+            met = max(pairs.met(edges, i, j), pairs.met(edges, j, i) if j < pairs.count else 0)
+            return rows, rows if j < pairs.count else blocks[i].slots, sweep.room_after(met, length)
 
         def call(turn: int) -> Call:
-            number, part = divmod(turn, len(askers))
-            (block, slots, _), rows, own = self._blocks[number], askers[part], current[number]
-            known = (
-                own.astype(np.int32),
-                groups[np.append(rows, slots[own])],
-                floors_of(lists, rows),
-            )
-            return _against, self._after(shares[number]), held[part], block, *known
+            (i, j), (rows, listing, room) = pairs[turn], plan(turn)
+            task = Task(*fixed, room, current[j], groups[rows], floors_of(lists, listing))
+            held = blocks[i].held, None if i == j else blocks[j].held
+            return _scan_blocks, task, *held, self._scratch
 
         def take(turn: int, found: Candidates) -> None:
-            number, part = divmod(turn, len(askers))
-            self._take(found, askers[part], self._after(shares[number]))
+            _, listing, room = plan(turn)
+            offer_all(lists, found, False)
+            # The worker dropped whatever its shorter lists had no room for, so these must too.
+            lists.counts[listing] = np.minimum(lists.counts[listing], room)
 
-        tasks = range(len(askers) * len(self._blocks))
-        self._job.backend.run(self._job, tasks, call, take, "Checking neighbours")
+        batches = first_scan_batches(job, lists, self._side, len(pairs)) if first else None
+        for turns in batches or [range(len(pairs))]:
+            job.backend.run(job, turns, call, take, FIRST_SCAN if first else RESCAN, len(pairs))
 
-    def _after(self, share: float) -> Settings:
-        return replace(self._settings, length=products.room_after(share, self._settings.length))
+    def _share_out(self, needy: Array) -> tuple[list[Sent], BlockPairs]:
+        """Blocks of the needy, and then blocks that hold every other live cluster."""
+        live = self.index.slots[: self.index.filled[0]]
+        self._homes[self._versions != self._lists.versions] = NOWHERE
+        askers = self._new_blocks(needy)
+        fresh = self._new_blocks(live[self._homes[live] == NOWHERE])
+        kept = [block for block in self._blocks if (self._homes[block.slots] == block.number).any()]
+        self._blocks = askers + kept + fresh
+        return self._blocks, BlockPairs(len(askers), len(kept + fresh))
 
-    def _take(self, found: Candidates, rows: Array, settings: Settings) -> None:
-        # Arrays that came over the wire may be read-only, which would be another signature.
-        offer_all(self._lists, Candidates(*map(np.array, found)), False)
-        # The worker dropped whatever its shorter lists had no room for, so these must too.
-        self._lists.counts[rows] = np.minimum(self._lists.counts[rows], settings.length)
+    def _new_blocks(self, slots: Array) -> list[Sent]:
+        blocks = [self._sent(slots[part].copy()) for part in even_spans(len(slots), self._side)]
+        for block in blocks:
+            self._homes[block.slots] = block.number
+        self._versions[slots] = self._lists.versions[slots]
+        return blocks
 
-    def _send_changes(self) -> None:
-        versions, live = self._lists.versions, self.index.slots[: self.index.filled[0]]
-        self._blocks = [each for each in self._blocks if (versions[each[1]] == each[2]).any()]
-        changed = live[versions[live] != self._sent[live]]
-        self._sent[changed] = versions[changed]
-        for part in spans(len(changed), self._side):
-            self._blocks.append((self._held(changed[part]), changed[part], versions[changed[part]]))
-
-    def _held(self, slots: Array) -> Held:
+    def _sent(self, slots: Array) -> Sent:
         index, moments = self.index, self._moments
 
         def make() -> Block:
             at = index.places[slots]
-            known = index.rough.take(at, axis=1), moments.masses.take(slots, axis=1)
-            return Block(slots, index.rounded[at], index.norms[at], *known, moments.spreads[slots])
+            known = index.terms.T[at], moments.masses.T[slots], moments.spreads[slots]
+            return Block(slots, index.rounded[at], index.norms[at], *known)
 
-        return Held(make)
-
-
-def _between(settings: Settings, a: Block, b: Block | None, floors: Array) -> Candidates:
-    """On a worker: every pair of two blocks, or of one, for the lists of both."""
-    rows = np.arange(len(floors), dtype=np.int32)
-    return _scan(settings, a, b or a, slice(None), rows, floors, own=b is None)
+        return Sent(next(self._numbers), Held(make), slots)
 
 
-def _against(
-    settings: Settings, a: Block, b: Block, current: Array, groups: Array, floors: Array
-) -> Candidates:
-    """On a worker: some clusters against the current rows of a block, for their own lists."""
-    return _scan(settings, a, b, current, np.array(groups), floors, own=False)
-
-
-def _scan(
-    settings: Settings, a: Block, b: Block, part: Any, groups: Array, floors: Array, own: bool
-) -> Candidates:
-    """In numbers of its own: the rows of a, and then those of b. Those with floors get lists."""
-
-    def joined(name: str) -> Array:
-        first, second = getattr(a, name), getattr(b, name)[..., part]
-        return np.ascontiguousarray(np.concatenate([first] if own else [first, second], axis=-1))
-
-    slots, columns, none = joined("slots"), b.rounded[part], np.empty(0)
-    places, flat = np.arange(len(slots), dtype=np.int32), np.empty((0, 0), np.float32)
-    scales = settings.scale, settings.unscale, 0.0
-    index = Centroids(
-        flat, joined("norms"), joined("rough"), places, places, np.zeros(1, np.int64), none, *scales
-    )
-    unused = np.empty((0, 0)), np.empty(0, np.uint32), places
-    known = (
-        joined("masses"),
-        False,
-        settings.formula,
-        read_only(flat),
-        none,
-        joined("spreads"),
-        False,
-    )
-    moments = Moments(settings.rule, *known, *unused)
-    listing = places[: len(floors)]
-    lists, offset = (
-        candidates.scratch_lists(slots, settings.length, listing, floors),
-        0 if own else len(a.slots),
-    )
+def _scan_blocks(task: Task, a: Block, b: Block | None, scratch: Scratch) -> Candidates:
+    """On a worker: every pair of one block, or of two."""
+    index, moments, slots = _side_by_side(task, a, b, scratch)
+    first, listing = len(a.slots), index.slots[: len(task.floors)]
+    lists = candidates.scratch_lists(slots, task.room, listing, task.floors)
+    index.terms[REACH, listing] = reach_of(task.formula, task.scale, task.floors)
+    groups, tiles = np.array(task.groups), sweep.Sweep(index, lists, moments, scratch)
     with Job(1) as job:
         job.use_blas()
-        for down in spans(len(a.slots), products.SIDE):
-            for across in spans(len(columns), products.SIDE, down.start if own else 0):
-                dots, start = a.rounded[down] @ columns[across].T, offset + across.start
-                both_ways = down != across if own else len(floors) > len(a.slots)
-                select_bounds(
-                    index,
-                    lists,
-                    moments,
-                    None,
-                    groups,
-                    places[down],
-                    start,
-                    dots,
-                    settings.length,
-                    settings.length * both_ways,
-                )
+        for down in spans(first, sweep.SIDE):
+            for across in spans(len(slots), sweep.SIDE, down.start if b is None else first):
+                both_ways = down != across and across.start < len(listing)
+                found = tiles.measure(groups, down, across, both_ways)
+                tiles.offer(found, groups, down, across, (task.room, task.room * both_ways))
     return candidates.listed_by(lists, listing)
+
+
+def _side_by_side(
+    task: Task, a: Block, b: Block | None, scratch: Scratch
+) -> tuple[Centroids, Moments, Array]:
+    """An index of the task's rows, in which slots are places; and the slots that they had."""
+    first, count = len(a.slots), len(task.groups)
+
+    def joined(name: str) -> Array:
+        part = getattr(a, name)
+        both = scratch.array(name, part.dtype, count, *part.shape[1:])
+        both[:first] = part
+        if b is not None:
+            getattr(b, name).take(task.current, 0, both[first:], "clip")
+        return both
+
+    rounded, none = joined("rounded"), np.empty(0)
+    terms, masses = (np.ascontiguousarray(joined(name).T) for name in ("terms", "masses"))
+    places = np.arange(len(rounded), dtype=np.int32)
+    # Workers need not have the same processor, so each makes its own codes.
+    codes = scratch.array("codes", np.int32, count, sieve.words_for(rounded.shape[1]))
+    codes[:, -1:] = 0
+    order, units = (places, places, places[:1].astype(np.int64), none), (task.scale, task.unscale)
+    index = Centroids(rounded, codes, joined("norms"), terms, *order, *units, 0.0)
+    sieve.encode(index, places)
+    known = masses, False, task.formula, read_only(rounded), none, joined("spreads"), False
+    unused = np.empty((0, 0)), np.empty(0, np.uint32), places
+    return index, Moments(task.rule, *known, *unused), joined("slots")

@@ -7,14 +7,15 @@ import numpy as np
 import torch
 
 from agglo.core.errors import InputError, quoted
+from agglo.core.forecast import FIRST_SCAN, RESCAN
 from agglo.core.job import spans
 from agglo.core.records import Array
 from agglo.engines.lists import DEAD, clear_lists
 from agglo.engines.remote import candidates
 from agglo.engines.remote.candidates import Candidates, floors_of, offer_all
-from agglo.engines.scans.centroids import SLACK, SMALLEST
+from agglo.engines.scans.centroids import BASE, LIGHTNESS, SLACK, SMALLEST
 from agglo.engines.scans.products import ProductScan
-from agglo.engines.scans.select import FIRST_SCAN, BlockPairs, first_scan_batches
+from agglo.engines.scans.select import BlockPairs, first_scan_batches
 from agglo.rules import linkages, metrics
 
 PROBE = 1 + 2.0**-9 + 2.0**-20
@@ -84,7 +85,7 @@ class DeviceScan(ProductScan):
         for down in spans(len(needy), self._side):
             for across in spans(len(live), self._side):
                 self._offer_tile(needy[down], live[across], groups, False)
-                self._job.progress.report("Checking neighbours", down.start, len(needy))
+                self._job.progress.report(RESCAN, down.start, len(needy))
         self._doubt_zero_floors(needy)
 
     def _offer_tile(self, down: Array, across: Array, groups: Array | None, both: bool) -> None:
@@ -107,7 +108,7 @@ class DeviceScan(ProductScan):
         # Tensor cores may also truncate their sums, where the index allows only for rounding.
         doubt = (2.1 * unit + x.shape[1] * 2.0**-23).float()
         (base_x, light_x), (base_y, light_y) = (
-            self._put(self.index.rough.take(self.index.places[slots], axis=1))
+            self._put(self.index.terms[[BASE, LIGHTNESS], self.index.places[slots, None]].T)
             for slots in (down, across)
         )
         bounds = dots[:-1, :-1].mul_(-2)
@@ -123,11 +124,8 @@ class DeviceScan(ProductScan):
         real = values < np.inf
         squares = np.maximum(values[real].astype(np.float64) * (1 - SLACK) - SMALLEST, 0)
         values = metrics.finish(self._moments.formula, squares * self.index.unscale, 0.0, 2.0)
-        offer_all(
-            self._lists,
-            Candidates(down.repeat(real.sum(axis=1)), across[places[real]], values),
-            False,
-        )
+        found = Candidates(down, real.sum(axis=1, dtype=np.int32), across[places[real]], values)
+        offer_all(self._lists, found, False)
 
     def _doubt_zero_floors(self, clusters: Array) -> None:
         """The device breaks ties as it likes. Above zero, bounds lie too low for that to matter."""

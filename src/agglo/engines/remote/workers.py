@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import math
 import queue
 import time
 from collections.abc import Callable, Iterator
@@ -13,11 +14,17 @@ from dask.sizeof import sizeof
 from agglo.core.errors import BackendError, quoted
 from agglo.core.job import Job
 
+SMALLEST_BLOCK, LARGEST_BLOCK = 2048, 1 << 15
 ATTEMPTS = 8
 PATIENCE = 20.0
 """The seconds that the scheduler has to answer, and that a cluster may be without workers."""
 Call = tuple[Any, ...]
 """A function and its arguments."""
+
+
+def block_side(n: int, threads: int) -> int:
+    """Large enough that a task outweighs its scheduling, with a dozen tasks for each thread."""
+    return int(min(max(n / math.sqrt(24 * threads), SMALLEST_BLOCK), LARGEST_BLOCK))
 
 
 class Held:

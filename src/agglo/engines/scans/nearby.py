@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from agglo.core.forecast import FIRST_SCAN
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
 from agglo.engines.compiled import implements, inline, kernel, on_stack, signed, unsigned
@@ -58,7 +59,7 @@ class TreeScan:
         kdtree.furnish(tree, moments)
 
     def start(self) -> None:
-        self._search(self._ungrouped, self._ungrouped, self._uncapped, "Finding neighbours")
+        self._search(self._ungrouped, self._ungrouped, self._uncapped, FIRST_SCAN)
 
     def absorb(self, joins: Joins) -> None:
         self._live -= len(joins.low)

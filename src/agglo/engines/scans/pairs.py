@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from agglo.core.forecast import FIRST_SCAN, RESCAN
 from agglo.core.job import Job, spans
 from agglo.core.records import Array, Joins
 from agglo.engines import matrices
@@ -9,7 +10,6 @@ from agglo.engines.compiled import kernel, on_stack, signed
 from agglo.engines.lists import Shortlists, clear_lists, live_slots
 from agglo.engines.numbering import find
 from agglo.engines.scans.select import (
-    FIRST_SCAN,
     RUN,
     BlockPairs,
     each_tile,
@@ -63,7 +63,7 @@ class PairScan:
         rows = int(members.unseen_counts[needy].sum())
         # The shares are the same on any number of threads, and with them the rounding of tiles.
         tasks = spans(len(needy), min(most, max(4, (len(needy) + 1) // 2)))
-        stage = "Checking neighbours" if rows * len(owners) > 1 << 28 else ""
+        stage = RESCAN if rows * len(owners) > 1 << 28 else ""
         job.each(lambda part: self._scan_clusters(needy[part], live, owners), tasks, stage)
 
     def refill_outside(self, needy: Array, groups: Array, caps: Array) -> None:
@@ -76,7 +76,7 @@ class PairScan:
                 tile = self._tiles.tile(needy[part], span)
                 self._select(tile, needy[part], self._points[span], groups, False)
 
-        self._job.each(work, spans(len(needy), side // 2), "Checking neighbours")
+        self._job.each(work, spans(len(needy), side // 2), RESCAN)
 
     def matrix(self, clusters: Array) -> Array:
         """The linkage values among these clusters, for the stored engine to finish."""

@@ -3,7 +3,7 @@
 import bisect
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,8 @@ from agglo.engines.compiled import inline, lowest_bit, on_stack, signed
 from agglo.engines.lists import Shortlists, floor_of, offer
 from agglo.rules.ties import ceiling
 
-FIRST_SCAN = "Finding neighbours"
 RUN = 256
 """The longest line. A line and what goes with it stay in the first-level cache."""
-
-
 WORDS = RUN // 8
 
 
@@ -82,6 +79,12 @@ class BlockPairs:
             return i, self.count + j
         shift = bisect.bisect(self._starts, turn) - 1
         return (i := turn - self._starts[shift]), i + shift
+
+    def met(self, edges: Any, i: int, j: int) -> float:
+        """The share of all rows that block i has met, after block j. Blocks lie between edges."""
+        apart, last = abs(i - j), len(edges) - 1
+        low, high = max(i - apart, 0), min(i + apart + 1, self.count)
+        return float((edges[high] - edges[low] if j < self.count else edges[j + 1]) / edges[last])
 
 
 def each_tile(

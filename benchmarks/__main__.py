@@ -3,7 +3,17 @@
 import argparse
 import importlib
 
-PARTS = ("table", "first_run", "tools", "shapes", "growth", "thresholds", "workers", "million")
+PARTS = (
+    "table",
+    "first_run",
+    "tools",
+    "sweep",
+    "shapes",
+    "growth",
+    "thresholds",
+    "workers",
+    "million",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks")

@@ -27,6 +27,7 @@ def engines_for(linkage, metric):
         engines += ["products"] * (linkage in ("single", "average", "weighted", "group-average"))
     elif metric == "euclidean":
         engines += ["products"] * (linkage in ["single", *GEOMETRIC])
+    engines += ["prim"] * (squares and linkage == "single")
     engines += ["blas"] * ("products" in engines)
     if squares and linkage in ON_PAIRS + GEOMETRIC:
         engines.append("tree")

@@ -35,6 +35,45 @@ def test_the_chosen_engine_agrees_with_the_matrix_on_any_threads(linkage, width,
     assert_same_tree(two, cluster_with("stored", rows, linkage=linkage).to_scipy(), 1e-8)
 
 
+@pytest.mark.parametrize("engine", ["tree", "products"])
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda f: f.__name__)
+def test_boruvka_agrees_with_prim(engine, shape):
+    rows = shape(np.random.default_rng(0), 2100, 5)
+    expected = cluster_with("prim", rows, linkage="single").to_scipy()
+    assert_same_tree(cluster_with(engine, rows, linkage="single"), expected)
+
+
+def two_valued(rng, n, width):
+    """Every code is at an end of its range, where sums of byte products are largest."""
+    return np.sign(rng.normal(size=(n, 1)) + rng.normal(size=(n, width)) / 4)
+
+
+def one_loud_column(rng, n, width):
+    """All but one of a row's codes are zero, so bytes tell nothing about its neighbours."""
+    return shapes.noise(rng, n, width) + 1e3 * (np.arange(width) == rng.integers(9, size=(n, 1)))
+
+
+@pytest.mark.parametrize("linkage", ["single", "ward"])
+@pytest.mark.parametrize("width", [37, 389])
+@pytest.mark.parametrize("shape", [two_valued, one_loud_column, *SHAPES], ids=lambda f: f.__name__)
+def test_the_sieve_loses_no_neighbour_in_wide_rows(linkage, width, shape):
+    rows = shape(np.random.default_rng(width), 900, width)
+    sifted, plain = (cluster_with(name, rows, linkage=linkage) for name in ("products", "blas"))
+    assert_same_tree(sifted, plain.to_scipy())
+
+
+@pytest.mark.parametrize(
+    ("linkage", "other"), [("single", "stored"), ("complete", "stored"), ("average", "products")]
+)
+def test_rows_that_tie_at_zero_without_being_equal(linkage, other):
+    """Moments take a mean under 1e-15 for zero; the matrix does that to each pair in the mean."""
+    rows = shapes.growing_gaps(np.random.default_rng(0), 1500, 2) * 1e4 + [1, 1]
+    options = {"linkage": linkage, "metric": "cosine"}
+    expected = cluster_with(other, rows, **options)
+    assert (expected.heights == 0).sum() > 1000
+    assert_same_tree(cluster_with("tree", rows, **options), expected.to_scipy(), 1e-6)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("form", [np.asarray, squareform])
 def test_a_mapped_matrix_is_only_read(dtype, form, tmp_path):

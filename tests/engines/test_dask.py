@@ -13,6 +13,7 @@ from support import shapes
 from support.oracle import assert_same_tree
 
 import agglo
+from agglo.engines import choose
 from agglo.engines.remote import candidates, workers
 
 RNG = np.random.default_rng(0)
@@ -40,6 +41,7 @@ def client():
 def small_blocks(monkeypatch):
     monkeypatch.setattr(workers, "SMALLEST_BLOCK", 500)
     monkeypatch.setattr(candidates, "AT_HOME", 12_000)
+    monkeypatch.setattr(choose, "PRIM_ROWS", {})
 
 
 def at_result(monkeypatch, number, action):

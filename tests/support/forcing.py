@@ -17,6 +17,7 @@ ENGINES = {
     "stored": Engine.STORED,
     "products": Engine.PRODUCTS,
     "blas": Engine.PRODUCTS,
+    "prim": Engine.PRIM,
     "tree": Engine.TREE,
     "pairs": Engine.PAIRS,
     "gram": Engine.PAIRS,

@@ -166,9 +166,10 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 event.register("numba:compile", _Announcer())
 
-# The two rules that NumPy and Numba cannot spell alike.
+# The rules that NumPy and Numba cannot spell alike.
 _SPELLINGS: dict[Any, Callable[..., Any]] = {
     gaps.plus: lambda total, term: lambda total, term: add_unordered(total, term),
+    metrics.larger: lambda a, b: lambda a, b: a if a > b else b,
     ties.bits: lambda value: lambda value: np.float64(value).view(np.int64),
 }
 for _module in (ties, linkages, metrics, gaps, numbering):

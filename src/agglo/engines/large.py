@@ -11,7 +11,17 @@ from agglo.core.forecast import Forecast
 from agglo.core.job import Job
 from agglo.core.machine import require_pairs_fit
 from agglo.core.records import Array, Distances, Joins, Points, Source
-from agglo.engines import choose, duplicates, matrices, outside, queue, shortlist, spanning, stored
+from agglo.engines import (
+    choose,
+    duplicates,
+    matrices,
+    outside,
+    prim,
+    queue,
+    shortlist,
+    spanning,
+    stored,
+)
 from agglo.engines.choose import Engine
 from agglo.engines.lists import LONGEST, Shortlists, live_slots, new_shortlists
 from agglo.engines.order import greedy_order, sort_joins
@@ -39,6 +49,8 @@ DOUBLING_CELLS = (1 << 22, 1 << 27)
 AFTER_SCAN = {linkages.SINGLE: 0.3, linkages.AVERAGE: 1, linkages.WEIGHTED: 1, linkages.WARD: 1.4}
 AFTER_OTHERS = 4
 """What usually follows a first scan, as a multiple of its time: of products, and of any other."""
+UNSHARED = 1 << 24
+"""So few rows x rows x columns are measured before a second thread would have started."""
 MEMO_BYTES = 1 << 26
 MEMOS = (8, 256)
 """The fewest and the most rows of memos, whatever the bytes allow."""
@@ -70,6 +82,8 @@ def _run(source: Source, linkage: Linkage, masses: Array, engine: Engine, job: J
     if engine == Engine.PAIRS:
         return _on_pairs(source, linkage.rule, masses, job)
     assert isinstance(source, Points)
+    if engine == Engine.PRIM:
+        return prim.on_points(source, job)
     return (_on_tree if engine == Engine.TREE else _on_products)(source, linkage.rule, masses, job)
 
 
@@ -80,8 +94,11 @@ def _on_matrix(source: Source, linkage: Linkage, masses: Array, job: Job) -> Joi
         f"With this input, {linkages.NAMES[linkage.rule]} linkage",
         'Use a sample, or linkage="average", which needs no matrix.',
     )
-    if isinstance(source, Points) and choose.is_foreign(source):
-        cells = outside.condensed(source, job)
+    points = source if isinstance(source, Points) else None
+    if points and choose.is_foreign(points):
+        cells = outside.condensed(points, job)
+    elif points and choose.by_differences(points) and n * n * points.width <= UNSHARED:
+        cells = stored.distances(points)
     else:
         cells = matrices.between_points(tiles_of(source, job), n, job)
     return stored.agglomerate(cells, linkage, masses, job)

@@ -88,11 +88,7 @@ def small_engine() -> ModuleType:
 def _small(source: Source, linkage: Linkage, masses: Array, job: Job) -> tuple[Joins, ModuleType]:
     global _textbook_seconds
     code = small_engine()
-    if (
-        isinstance(source, Points)
-        and source.formula in metrics.SQUARES
-        and source.width < choose.GRAM_COLUMNS
-    ):
+    if isinstance(source, Points) and choose.by_differences(source):
         cells = code.distances(source)
     else:
         cells = outside.condensed(source, job)

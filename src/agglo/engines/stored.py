@@ -1,34 +1,24 @@
 """Any linkage on a condensed matrix that is ours to overwrite, by Lance-Williams updates."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from agglo.core.forecast import MERGING
 from agglo.core.job import Job
 from agglo.core.records import Array, Joins, Points
-from agglo.engines import numbering
-from agglo.engines.compiled import inline, kernel, prefetch
-from agglo.engines.order import sort_joins
+from agglo.engines import numbering, prim
+from agglo.engines.compiled import inline, kernel, prefetch, signed
 from agglo.engines.tiles.columns import squares_line
 from agglo.rules import linkages
 from agglo.rules.linkages import Linkage, mass_of
-from agglo.rules.ties import key
+from agglo.rules.ties import NEVER, key
 
-NEVER = np.iinfo(np.int64).max
 CELLS_PER_CALL = 1 << 22
 AHEAD = 24
-
-
-class Rows(NamedTuple):
-    starts: Array
-    """For i < j, the value of the pair is `cells[starts[i] + j]`."""
-    live: Array
-    """The clusters that remain, in order."""
-    bounds: Array
-    """No cell of a row has a lower key than this. It may be stale until the row is looked at."""
-    nearest: Array
-    """Single linkage only: the closest point in the tree to each point outside it."""
+STARTS, LIVE, BOUNDS = range(3)
+"""Rows of the table. For i < j, the value of the pair is `cells[starts[i] + j]`. The clusters
+that remain come in order, each with a key that no cell of its row is under."""
+TO_A, TO_B, MASSES = range(3)
+"""Rows of the lines, which follow the order of the live clusters. Masses take three."""
 
 
 def distances(points: Points) -> Array:
@@ -44,20 +34,17 @@ def agglomerate(
 ) -> Joins:
     """The joins, in merge order. The cells are distances between rows, or else linkage values."""
     n = masses.shape[1]
-    rows = np.empty((len(Rows._fields), n), np.int64)
-    joins = Joins.empty(n - 1)
-    single = linkage.rule == linkages.SINGLE
+    if linkage.rule == linkages.SINGLE:
+        return prim.on_matrix(cells, n, job)
+    table, lines = np.empty((3, n), np.int64), np.empty((MASSES + 3, n))
+    joins, lines[MASSES:] = Joins.empty(n - 1), masses
     if between_rows and linkage.rule in (linkages.WARD, linkages.GROUP_AVERAGE):
         _weigh(cells, linkage.rule, masses)
     stride = max(1, CELLS_PER_CALL // n)
     for step in range(0, n - 1, stride):
-        stop = min(step + stride, n - 1)
-        if single:
-            _grow_tree(cells, rows, *joins, step, stop)
-        else:
-            _merge(cells, rows, *linkage, masses, *joins, step, stop)
+        _merge(cells, table, lines, *linkage, *joins, step, stop := min(step + stride, n - 1))
         job.progress.report(MERGING, stop, n - 1)
-    return sort_joins(joins) if single else joins
+    return joins
 
 
 @kernel
@@ -84,17 +71,6 @@ def _weigh(cells: Array, rule: int, masses: Array) -> None:
 
 
 @inline
-def _open_rows(table: Array, first_call: bool) -> Rows:
-    rows = Rows(table[0], table[1], table[2], table[3])
-    if first_call:
-        n, start = len(rows.live), -1
-        for row in range(n):
-            rows.starts[row], rows.live[row], rows.bounds[row] = start, row, 0
-            start += n - 2 - row
-    return rows
-
-
-@inline
 def _least(keys: Array) -> tuple[int, int]:
     """The lowest key and its first place. Two simple loops, so that the long one is vectorized."""
     least = NEVER
@@ -115,95 +91,114 @@ def _least_key(line: Array) -> int:
 
 
 @inline
-def _closest_pair(cells: Array, rows: Rows) -> tuple[int, int]:
-    n = len(rows.live)
+def _row(starts: Array, row: int) -> slice:
+    return slice(starts[row] + row + 1, starts[row] + len(starts))
+
+
+@inline
+def _closest_pair(cells: Array, starts: Array, live: Array, bounds: Array) -> tuple[int, int]:
+    """By their places among the live. A bound may be stale until its row is looked at."""
     while True:
-        bound, a = _least(rows.bounds)
-        line = cells[rows.starts[a] + a + 1 : rows.starts[a] + n]
-        rows.bounds[a] = _least_key(line)
-        if rows.bounds[a] == bound:
+        bound, first = _least(bounds)
+        line = cells[_row(starts, live[first])]
+        bounds[first] = _least_key(line)
+        if bounds[first] == bound:
             at = 0
             while key(line[at]) != bound:
                 at += 1
-            return a, a + 1 + at
+            second = first + 1
+            while live[second] <= live[first] + at:
+                second += 1
+            return first, second
+
+
+@inline
+def _take_line(cells: Array, starts: Array, live: Array, place: int, line: Array) -> None:
+    """The values from the cluster in this place to the others. Its column is struck out."""
+    own, later = live[place], live[place + 1 :]
+    for i in range(place):
+        # Down a column of the matrix every cell is a cache miss, so ask for them early.
+        prefetch(cells, starts[np.uint64(live[min(i + AHEAD, place)])] + own)
+        at = np.uint64(starts[np.uint64(live[i])] + own)
+        line[i], cells[at] = cells[at], np.inf
+    start, rest = starts[own], line[place + 1 :]
+    for i in range(len(later)):
+        rest[i] = cells[np.uint64(start + later[i])]
+
+
+@inline
+def _put_line(
+    cells: Array, starts: Array, live: Array, bounds: Array, place: int, line: Array
+) -> None:
+    own, later = live[place], live[place + 1 :]
+    for i in range(place):
+        cells[np.uint64(starts[np.uint64(live[i])] + own)] = line[i]
+    for i in range(place):
+        bounds[i] = min(bounds[i], key(line[i]))
+    start, rest = starts[own], line[place + 1 : len(live)]
+    for i in range(len(later)):
+        cells[np.uint64(start + later[i])] = rest[i]
+    bounds[place] = _least_key(rest)
+
+
+@inline
+def _update(rule: int, beta: float, lines: Array, count: int, a: int, b: int, ab: float) -> None:
+    to_a, to_b, masses = lines[TO_A], lines[TO_B], lines[MASSES:]
+    mass_a, mass_b = mass_of(masses, a), mass_of(masses, b)
+    for c in range(count):
+        mass_c = mass_of(masses, np.uint64(c))
+        to_a[c] = linkages.updated(rule, beta, to_a[c], to_b[c], ab, mass_a, mass_b, mass_c)
+
+
+@inline
+def _close_up(items: Array, place: int, count: int) -> None:
+    rest = items[place:count]
+    for i in range(len(rest) - 1):
+        rest[i] = rest[i + 1]
 
 
 @kernel
 def _merge(
     cells: Array,
     table: Array,
+    lines: Array,
     rule: int,
     beta: float,
-    masses: Array,
     low: Array,
     high: Array,
     values: Array,
     start: int,
     stop: int,
 ) -> None:
-    rows = _open_rows(table, start == 0)
-    starts, live, bounds = rows.starts, rows.live, rows.bounds
-    n = len(live)
-    if start == 0:
-        for row in range(n):
-            bounds[row] = _least_key(cells[starts[row] + row + 1 : starts[row] + n])
+    starts, n = table[STARTS], table.shape[1]
+    for row in range(n if start == 0 else 0):
+        starts[row] = starts[row - 1] + n - 1 - row if row else -1
+        table[LIVE, row], table[BOUNDS, row] = row, _least_key(cells[_row(starts, row)])
     for step in range(start, stop):
-        a, b = _closest_pair(cells, rows)
-        ab = cells[starts[a] + b]
-        low[step], high[step], values[step] = a, b, ab
-        mass_a, mass_b = mass_of(masses, a), mass_of(masses, b)
-        cells[starts[a] + b] = np.inf
-        bounds[a] = bounds[b] = NEVER
-        kept = 0
-        for i in range(n - step):
-            # Down a column of the matrix every cell is a cache miss, so ask for them early.
-            if i + AHEAD < n - step and live[i + AHEAD] < b:
-                prefetch(cells, starts[live[i + AHEAD]] + b)
-                prefetch(cells, starts[live[i + AHEAD]] + a)
-            c = live[i]
-            if c == b:
-                continue
-            live[kept] = c
-            kept += 1
-            if c == a:
-                continue
-            ac = np.uint64(starts[min(a, c)] + max(a, c))
-            bc = np.uint64(starts[min(b, c)] + max(b, c))
-            mass_c = mass_of(masses, c)
-            merged = linkages.updated(rule, beta, cells[ac], cells[bc], ab, mass_a, mass_b, mass_c)
-            cells[ac], cells[bc] = merged, np.inf
-            bounds[min(a, c)] = min(bounds[min(a, c)], key(merged))
-        linkages.join_masses(masses, a, b, ab)
-
-
-@kernel
-def _grow_tree(
-    cells: Array, table: Array, low: Array, high: Array, values: Array, start: int, stop: int
-) -> None:
-    """Prim's algorithm. Ordering edges by (key, lower row, higher row) makes the tree unique."""
-    rows = _open_rows(table, start == 0)
-    starts, outside, keys, nearest = rows.starts, rows.live, rows.bounds, rows.nearest
-    n = len(outside)
-    if start == 0:
-        for row in range(n):
-            keys[row] = NEVER
-    for step in range(start, stop):
-        # The point that joined last waits in front of those that are still outside.
-        newest = outside[step]
-        best, best_at = (NEVER, n, n), step + 1
-        for at in range(step + 1, n):
-            if at + AHEAD < n and outside[at + AHEAD] < newest:
-                prefetch(cells, starts[outside[at + AHEAD]] + newest)
-            c = outside[at]
-            offer = key(cells[starts[min(newest, c)] + max(newest, c)])
-            if offer < keys[c] or (offer == keys[c] and newest < nearest[c]):
-                keys[c], nearest[c] = offer, newest
-            if keys[c] <= best[0]:
-                edge = (keys[c], min(c, nearest[c]), max(c, nearest[c]))
-                if edge < best:
-                    best, best_at = edge, at
-        low[step], high[step], values[step] = best[1], best[2], cells[starts[best[1]] + best[2]]
-        joining = outside[best_at]
-        for at in range(best_at, step + 1, -1):
-            outside[at] = outside[at - 1]
-        outside[step + 1] = joining
+        count = n - step
+        live, bounds = table[LIVE, :count], table[BOUNDS, :count]
+        a, b = _closest_pair(cells, starts, live, bounds)
+        _take_line(cells, starts, live, a, lines[TO_A])
+        _take_line(cells, starts, live, b, lines[TO_B])
+        ab = lines[TO_B, a]
+        low[step], high[step], values[step] = live[a], live[b], ab
+        lines[TO_A, a] = lines[TO_B, b] = 0
+        # With the rule a constant, the loop is vectorized.
+        if rule == linkages.WARD:
+            _update(signed(linkages.WARD), beta, lines, count, a, b, ab)
+        elif rule == linkages.AVERAGE:
+            _update(signed(linkages.AVERAGE), beta, lines, count, a, b, ab)
+        elif rule == linkages.COMPLETE:
+            _update(signed(linkages.COMPLETE), beta, lines, count, a, b, ab)
+        elif rule == linkages.CENTROID:
+            _update(signed(linkages.CENTROID), beta, lines, count, a, b, ab)
+        elif rule == linkages.MEDIAN:
+            _update(signed(linkages.MEDIAN), beta, lines, count, a, b, ab)
+        else:
+            _update(rule, beta, lines, count, a, b, ab)
+        linkages.join_masses(lines[MASSES:], a, b, ab)
+        for row in (LIVE, BOUNDS):
+            _close_up(table[row], b, count)
+        for row in (TO_A, MASSES, MASSES + 1, MASSES + 2):
+            _close_up(lines[row], b, count)
+        _put_line(cells, starts, live[:-1], bounds, a, lines[TO_A])

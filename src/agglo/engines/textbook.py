@@ -9,9 +9,7 @@ from agglo.core.records import Array, Joins, Points
 from agglo.engines import numbering
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage, mass_of
-from agglo.rules.ties import key
-
-NEVER = np.iinfo(np.int64).max
+from agglo.rules.ties import NEVER, key
 
 number_nodes = numbering.number_nodes
 

@@ -77,6 +77,11 @@ def formula_of(metric: object) -> int:
     return FORMULAS[metric] if isinstance(metric, str) else SCIPY
 
 
+def larger(a: Any, b: Any) -> Any:
+    """Compiled, this makes no test for NaN, and so is one instruction."""
+    return np.maximum(a, b)
+
+
 def accumulate(formula: int, total: Any, x: Any, y: Any, p: float) -> Any:
     """The total with the term for one more column, where the two rows hold x and y."""
     if formula <= HAVERSINE:
@@ -84,7 +89,7 @@ def accumulate(formula: int, total: Any, x: Any, y: Any, p: float) -> Any:
     if formula == CITYBLOCK:
         return total + np.abs(x - y)
     if formula == CHEBYSHEV:
-        return np.maximum(total, np.abs(x - y))
+        return larger(total, np.abs(x - y))
     if formula == MINKOWSKI:
         return total + np.abs(x - y) ** p
     return total + (x != y)

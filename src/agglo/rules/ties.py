@@ -6,6 +6,8 @@ import numpy as np
 
 DROPPED_BITS = 53 - 32
 HALF = 1 << (DROPPED_BITS - 1)
+NEVER = np.iinfo(np.int64).max
+"""Above every key."""
 
 
 def bits(value: Any) -> Any:

@@ -42,7 +42,8 @@ def opened(backend: Any) -> Iterator[Any]:
 def why_local(backend: Any, source: Source, rule: int, links: Links | None) -> str:
     """Empty if the backend covers this work."""
     engine = run.engine_for(source, rule)
-    if engine in (Engine.SMALL, Engine.TREE):
+    few = engine == Engine.STORED and len(source) <= choose.WIDE_ROWS
+    if few or engine in (Engine.SMALL, Engine.PRIM, Engine.TREE):
         return "as it is quicker here with so few rows or columns"
     pairs = engine == Engine.PAIRS and hasattr(backend, "pair_scan")
     covered = choose.fits_pairs(rule) and (pairs or engine == Engine.PRODUCTS) and links is None

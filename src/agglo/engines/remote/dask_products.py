@@ -187,7 +187,7 @@ def _side_by_side(
     places = np.arange(len(rounded), dtype=np.int32)
     # Workers need not have the same processor, so each makes its own codes.
     codes = scratch.array("codes", np.int32, count, sieve.words_for(rounded.shape[1]))
-    codes[:, -1:] = 0
+    codes[:, rounded.shape[1] // 4 :] = 0
     order, units = (places, places, places[:1].astype(np.int64), none), (task.scale, task.unscale)
     index = Centroids(rounded, codes, joined("norms"), terms, *order, *units, 0.0)
     sieve.encode(index, places)

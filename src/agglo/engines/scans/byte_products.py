@@ -1,4 +1,4 @@
-"""Dot products of bytes, which AVX-512 VNNI makes at four times the rate of float32."""
+"""Dot products of bytes: four times the rate of float32 with AVX-512 VNNI, and 2.5 with AVX2."""
 
 from typing import Any
 
@@ -6,45 +6,81 @@ from llvmlite import ir
 from numba.core import cgutils, registry, types
 from numba.extending import intrinsic
 
-AVAILABLE = "+avx512vnni" in registry.cpu_target.target_context.codegen().magic_tuple()[2]
-LANES = 16
-ROWS, PANEL = 4, 4 * LANES
-"""The sums of so many rows with so many columns stay in registers."""
+_FEATURES = registry.cpu_target.target_context.codegen().magic_tuple()[2]
+AVAILABLE, VNNI = "+avx2" in _FEATURES, "+avx512vnni" in _FEATURES
+TOP = 127 if VNNI else 63
+"""Signed bytes go up to this, and unsigned ones to twice it and one. AVX2 sums four in 16 bits."""
+ROWS, PANEL, DEPTH = 4, 64, 2
+LANES, AT_ONCE = (16, PANEL) if VNNI else (8, 8)
+"""The sums of the rows with so many of the panel's columns stay in registers."""
+SUMS = ir.VectorType(cgutils.int32_t, LANES)
+
+
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _add_products(builder: Any, total: Any, unsigned: list[Any], signed: list[Any]) -> Any:
+    """Each lane gains the products of its bytes, in each of DEPTH pairs of vectors."""
+    pairs = list(zip(unsigned, signed, strict=True))
+    if VNNI:
+        for pair in pairs:
+            total = _call(builder, "llvm.x86.avx512.vpdpbusd.512", SUMS, total, *pair)
+        return total
+    shorts, octets = (ir.VectorType(ir.IntType(bits), 256 // bits) for bits in (16, 8))
+    halves = (
+        _call(
+            builder, "llvm.x86.avx2.pmadd.ub.sw", shorts, *(builder.bitcast(x, octets) for x in p)
+        )
+        for p in pairs
+    )
+    ones = shorts([1] * shorts.count)
+    widened = _call(builder, "llvm.x86.avx2.pmadd.wd", SUMS, builder.add(*halves), ones)
+    return builder.add(total, widened)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def multiply(_: Any, codes: Any, rows: Any, panel: Any, sums: Any) -> Any:
     """sums[i * PANEL + j] is the product of the signed bytes of `codes[rows[i]]` and the unsigned
-    bytes of `panel[:, j]`. All of these hold int32."""
+    bytes of `panel[:, j]`. All of these hold int32, and the width is a multiple of DEPTH."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         codes, rows, panel, sums = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, arguments, strict=True)
         )
-        vector, words = ir.VectorType(cgutils.int32_t, LANES), builder.extract_value(codes.shape, 1)
-        kind, zero = ir.FunctionType(vector, [vector] * 3), vector([0] * LANES)
-        add = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpdpbusd.512")
+        words, zero = builder.extract_value(codes.shape, 1), SUMS([0] * LANES)
+        number = words.type
+
+        def item(start: Any, at: int) -> Any:
+            return builder.gep(start, [number(at)])
 
         def vector_at(start: Any, at: int) -> Any:
-            return builder.bitcast(builder.gep(start, [words.type(at)]), vector.as_pointer())
+            return builder.bitcast(item(start, at), SUMS.as_pointer())
 
-        numbers = (builder.load(builder.gep(rows.data, [words.type(i)])) for i in range(ROWS))
-        starts = [builder.mul(builder.sext(number, words.type), words) for number in numbers]
-        totals = {
-            at: cgutils.alloca_once_value(builder, zero) for at in range(0, ROWS * PANEL, LANES)
-        }
-        with cgutils.for_range(builder, words) as loop:
-            line = builder.gep(panel.data, [builder.mul(loop.index, words.type(PANEL))])
-            across = {j: builder.load(vector_at(line, j), align=4) for j in range(0, PANEL, LANES)}
-            for i, start in enumerate(starts):
-                word = builder.load(builder.gep(codes.data, [builder.add(start, loop.index)]))
-                down = builder.insert_element(zero, word, cgutils.int32_t(0))
-                down = builder.shuffle_vector(down, zero, zero)
-                for j, columns in across.items():
-                    total = totals[i * PANEL + j]
-                    builder.store(builder.call(add, [builder.load(total), columns, down]), total)
-        for at, total in totals.items():
-            builder.store(builder.load(total), vector_at(sums.data, at), align=4)
+        def repeated(word: Any) -> Any:
+            first = builder.insert_element(zero, builder.load(word), cgutils.int32_t(0))
+            return builder.shuffle_vector(first, zero, zero)
+
+        places = (builder.sext(builder.load(item(rows.data, i)), number) for i in range(ROWS))
+        starts = [builder.gep(codes.data, [builder.mul(place, words)]) for place in places]
+        for left in range(0, PANEL, AT_ONCE):
+            columns = range(left, left + AT_ONCE, LANES)
+            totals = [[cgutils.alloca_once_value(builder, zero) for _ in columns] for _ in starts]
+            with cgutils.for_range_slice(builder, number(0), words, number(DEPTH)) as (word, _):
+                line = builder.gep(panel.data, [builder.mul(word, number(PANEL))])
+                across = [
+                    [builder.load(vector_at(line, k * PANEL + j), align=4) for k in range(DEPTH)]
+                    for j in columns
+                ]
+                for start, own in zip(starts, totals, strict=True):
+                    down = [repeated(item(builder.gep(start, [word]), k)) for k in range(DEPTH)]
+                    for total, vectors in zip(own, across, strict=True):
+                        grown = _add_products(builder, builder.load(total), vectors, down)
+                        builder.store(grown, total)
+            for i, own in enumerate(totals):
+                for j, total in zip(columns, own, strict=True):
+                    builder.store(builder.load(total), vector_at(sums.data, i * PANEL + j), align=4)
 
     return types.void(codes, rows, panel, sums), generate

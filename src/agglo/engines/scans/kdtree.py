@@ -13,8 +13,9 @@ from agglo.engines.spaces.moments import Moments, lightness
 LEAF_SIZE = 20
 DEEPEST = 4096
 """A search stack of this length always suffices: very deep nodes are simply halved."""
-START, COUNT, LEFT, PARENT, AXIS, GROUP = range(6)
-"""Columns of `KdTree.nodes`. A leaf has LEFT 0, and a right child follows its left one."""
+START, COUNT, LEFT, PARENT, AXIS, GROUP, FIRST = range(7)
+"""Columns of `KdTree.nodes`. A leaf has LEFT 0, and a right child follows its left one.
+FIRST is the lowest first row inside."""
 CUT, LIGHTNESS, SPREAD, LOW = range(4)
 """Columns of `KdTree.boxes`. From LOW on come the lowest and highest value on each axis."""
 MIXED = -1
@@ -38,10 +39,10 @@ class KdTree(NamedTuple):
 def plant(centroids: Array, slots: Array, n: int, job: Job) -> KdTree:
     """Split boxes at the middle of their longest side. The two arrays are reordered in place."""
     count, width = centroids.shape
-    nodes, boxes = np.empty((2 * count, 6), np.int32), np.empty((2 * count, LOW + 2 * width))
+    nodes, boxes = np.empty((2 * count, 7), np.int32), np.empty((2 * count, LOW + 2 * width))
     places, leaves = np.empty((2, n), np.int32)
     tree = KdTree(centroids, slots, nodes, boxes, places, leaves, (0,) * width * (width in (2, 3)))
-    nodes[0] = 0, count, 0, 0, 0, 0
+    nodes[0] = 0, count, 0, 0, 0, 0, 0
     # The top is split here, and each part below it by one task, in node numbers of its own.
     largest = max(count // 16, 4096)
     top = _split(tree, 0, 1, largest)
@@ -123,21 +124,23 @@ def _split(tree: KdTree, root: int, free: int, leaf_size: int) -> int:
 
 
 @kernel
-def furnish(tree: KdTree, moments: Moments) -> None:
-    """Record where each slot is, and the greatest lightness and least spread in each node."""
+def furnish(tree: KdTree, moments: Moments, first_rows: Array) -> None:
+    """Record where each slot is, and each node's greatest lightness, least spread and first row."""
     nodes, boxes = tree.nodes, tree.boxes
     for node in range(len(nodes) - 1, -1, -1):
-        left, light, spread = nodes[node, LEFT], 0.0, np.inf
+        left, light, spread, first = nodes[node, LEFT], 0.0, np.inf, first_rows[-1]
         if left:
             light = max(boxes[left, LIGHTNESS], boxes[left + 1, LIGHTNESS])
             spread = min(boxes[left, SPREAD], boxes[left + 1, SPREAD])
+            first = min(nodes[left, FIRST], nodes[left + 1, FIRST])
         else:
             for place in range(nodes[node, START], nodes[node, START] + nodes[node, COUNT]):
                 slot = tree.slots[place]
                 tree.places[slot], tree.leaves[slot] = place, node
                 light = max(light, lightness(moments, slot))
-                spread = min(spread, moments.spreads[slot])
-        boxes[node, LIGHTNESS], boxes[node, SPREAD], nodes[node, GROUP] = light, spread, MIXED
+                spread, first = min(spread, moments.spreads[slot]), min(first, first_rows[slot])
+        boxes[node, LIGHTNESS], boxes[node, SPREAD] = light, spread
+        nodes[node, GROUP], nodes[node, FIRST] = MIXED, first
 
 
 @kernel

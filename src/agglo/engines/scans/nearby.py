@@ -26,6 +26,7 @@ from agglo.engines.scans.kdtree import (
     COUNT,
     CUT,
     DEEPEST,
+    FIRST,
     GROUP,
     LEFT,
     LIGHTNESS,
@@ -56,7 +57,7 @@ class TreeScan:
         self._ungrouped = np.arange(len(lists.counts), dtype=np.int32)
         self._uncapped = np.empty(0)
         self._live = len(lists.counts)
-        kdtree.furnish(tree, moments)
+        kdtree.furnish(tree, moments, lists.first_rows)
 
     def start(self) -> None:
         self._search(self._ungrouped, self._ungrouped, self._uncapped, FIRST_SCAN)
@@ -86,7 +87,7 @@ class TreeScan:
         centroids = np.empty((len(slots), self.index.centroids.shape[1]))
         _write_centroids(self._moments, slots, centroids)
         self.index = kdtree.plant(centroids, slots, len(self._ungrouped), self._job)
-        kdtree.furnish(self.index, self._moments)
+        kdtree.furnish(self.index, self._moments, self._lists.first_rows)
         return True
 
     def _search(self, needy: Array, groups: Array, caps: Array, stage: str = "") -> None:
@@ -116,6 +117,15 @@ def _absorb(tree: KdTree, moments: Moments, parents: Array, joins: Joins) -> Non
 
 
 @inline
+def _floor_row(lists: Shortlists, cluster: int) -> int:
+    """If the floor is zero, no cluster from this first row on comes before it."""
+    at_zero = floor_of(lists, cluster) == 0
+    return signed(
+        lists.first_rows[lists.others[cluster, lists.counts[cluster]] if at_zero else NONE]
+    )
+
+
+@inline
 def _search(
     tree: KdTree,
     lists: Shortlists,
@@ -134,6 +144,7 @@ def _search(
     for k in range(width):
         lows[k], highs[k] = here[k] - ROUNDING * abs(here[k]), here[k] + ROUNDING * abs(here[k])
     limit = squares_within(formula, ceiling(floor_of(lists, cluster)))
+    zero = squares_within(formula, 0.0)
     stack, size = on_stack(DEEPEST, np.uint32), 1
     done = stack[0] = unsigned(tree.leaves[cluster])
     while size or done:
@@ -148,8 +159,14 @@ def _search(
         spreads, either = spread + box[SPREAD], light + box[LIGHTNESS]
         if squares + spreads > limit * either or nodes[node, GROUP] == group:
             continue
+        # Thousands of rows may tie at zero without being equal. Then only lower rows can enter.
+        tied = limit <= zero
+        if tied and nodes[node, FIRST] >= _floor_row(lists, cluster):
+            continue
         if nodes[node, LEFT]:
             rightward = here[unsigned(nodes[node, AXIS])] >= box[CUT]
+            if tied:
+                rightward = nodes[nodes[node, LEFT], FIRST] > nodes[node, FIRST]
             stack[size] = nodes[node, LEFT] + (not rightward)
             stack[size + 1] = nodes[node, LEFT] + rightward
             size += 2

@@ -19,7 +19,7 @@ from agglo.engines.compiled import (
 )
 from agglo.engines.scans import byte_products
 from agglo.engines.scans.bounds import reaches, within
-from agglo.engines.scans.byte_products import PANEL, ROWS, multiply
+from agglo.engines.scans.byte_products import DEPTH, PANEL, ROWS, TOP, multiply
 from agglo.engines.scans.centroids import (
     BASE,
     COARSE,
@@ -33,21 +33,21 @@ from agglo.engines.scans.centroids import (
 
 WIDEST = 1 << 15
 """Up to here, no sum of products overflows."""
-USUAL_ERROR = 2.0**-7
+USUAL_ERROR = 1 / (TOP + 1)
 """The t above. The allowance is least where it is |e| / |x|."""
-UNSIGNED = np.int32(-0x7F7F7F80)
-"""Flipping these bits adds 128 to each byte."""
+SIGNS, EXCESS = np.int32(-0x7F7F7F80), np.int32((127 - TOP) * 0x01010101)
+"""Flipping the first adds 128 to each byte. Less the second, each has gained TOP + 1."""
 CELLS, WORDS = ROWS * PANEL, ROWS * PANEL // 8
 CLOGGED = -1
 
 
 def words_for(width: int) -> int:
     """The width of the codes, which is zero where there can be no sieve."""
-    return -(-width // 4) if byte_products.AVAILABLE and width <= WIDEST else 0
+    return DEPTH * -(-width // (4 * DEPTH)) if byte_products.AVAILABLE and width <= WIDEST else 0
 
 
 def encode(index: Centroids, slots: Array) -> None:
-    """For centroids that have been written. The codes' last word must be padded with zeros."""
+    """For centroids that have been written. The codes must be padded with zeros."""
     if index.codes.size:
         _encode(index, index.codes.view(np.int8), slots)
 
@@ -60,7 +60,7 @@ def _encode(index: Centroids, as_bytes: Array, slots: Array) -> None:
         bits = row.view(np.int32)
         for k in range(len(row)):
             top = max(top, np.int32(bits[k] & 0x7FFFFFFF))
-        step = np.float64(np.float32(np.int32(top).view(np.float32) / 127 + 2.0**-100))
+        step = np.float64(np.float32(np.int32(top).view(np.float32) / TOP + 2.0**-100))
         norm, error, total, each = 0.0, 0.0, 0.0, 1 / step
         for k in range(len(row)):
             value = np.float64(row[k])
@@ -72,7 +72,7 @@ def _encode(index: Centroids, as_bytes: Array, slots: Array) -> None:
         base = np.float64(index.terms[BASE, place])
         base -= error * (1 + 1 / USUAL_ERROR) + norm * USUAL_ERROR + (abs(base) + norm) * SLACK
         index.terms[COARSE, place], index.terms[STEP, place] = base, step
-        index.terms[CODE_SUM, place] = 128 * total
+        index.terms[CODE_SUM, place] = (TOP + 1) * total
 
 
 @kernel
@@ -103,7 +103,7 @@ def sift(
             bases[j], steps[j] = terms[COARSE, there], terms[STEP, there]
             lights[j], theirs[j] = terms[LIGHTNESS, there], terms[REACH, there] if both_ways else 0
             for k in range(len(panel)):
-                panel[k, j] = index.codes[there, k] ^ UNSIGNED
+                panel[k, j] = (index.codes[there, k] ^ SIGNS) - EXCESS
         share = (left + 2 * PANEL - across[0]) / (across[1] - across[0])
         most, first = min(len(dots) * share - count, len(dots) - kept), kept
         for top in range(down[0], down[1], ROWS):

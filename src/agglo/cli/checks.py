@@ -1,0 +1,51 @@
+"""What the options ask for is checked before any long work starts."""
+
+from types import SimpleNamespace
+
+from agglo import build
+from agglo.cli import delivery
+from agglo.core.errors import InputError
+from agglo.prepare.inputs import Prepared
+from agglo.tree.cuts import Cut
+
+
+def check_methods(given: SimpleNamespace, cuts: list[Cut]) -> None:
+    if given.method is not None and not given.divide:
+        raise InputError("--method belongs to --divide. Add that, or use --linkage.")
+    if given.buckshot and (
+        given.divide or not all(isinstance(cut.k, int) for cut in cuts) or given.min_size > 1
+    ):
+        raise InputError("--buckshot needs a number for --k, and no --divide or --min-size.")
+    for option in ("trace", "stability", "support", "optimal_ordering", "backend", "checkpoint"):
+        if getattr(given, option) and (given.divide or given.buckshot):
+            flag = option.replace("_", "-")
+            raise InputError(f"--{flag} needs a tree that is built by a linkage. Drop it.")
+
+
+def check_work(given: SimpleNamespace, prepared: Prepared, cuts: list[Cut]) -> None:
+    origin, leaves = prepared.origin, prepared.leaf_of_row
+    assert origin.source is not None
+    n = len(origin.source)
+    for cut in cuts:
+        plain_cut(cut).check(
+            n, origin.recipe.has_similarity and (given.method == "diana" or not given.divide)
+        )
+    delivery.check_room(given, n if leaves is None else len(leaves), len(cuts) + 1, origin.table)
+    if given.truth is not None:
+        from agglo.prepare.frames import find_columns
+
+        find_columns(origin.table, given.truth, "truth=")
+    if given.optimal_ordering:
+        build.check_orderable(n)
+    if given.trace:
+        from agglo.analysis.tracing import check_traceable
+
+        check_traceable(n)
+    if given.support:
+        from agglo.analysis.supporting import resampled_points
+
+        resampled_points(origin.source)
+
+
+def plain_cut(cut: Cut, k: int | None = None) -> Cut:
+    return cut._replace(k=k or "gap") if cut.k == "auto" else cut

@@ -1,0 +1,63 @@
+"""From a tree to the cuts and analyses that were asked for, written and summed up."""
+
+import sys
+from types import SimpleNamespace
+from typing import Any
+
+import agglo
+from agglo.analysis.suggesting import MAX_K, suggestion_for
+from agglo.analysis.tying import ties_if_cheap
+from agglo.cli import delivery
+from agglo.cli.checks import plain_cut
+from agglo.core.job import Job
+from agglo.core.text import paragraph
+from agglo.tree.arguments import tree_and_clusters
+from agglo.tree.tree import Clusters, Tree
+from agglo.views import summary
+from agglo.views.sketch import sketch
+
+
+def made(
+    given: SimpleNamespace, tree: Tree | None, cuts: list[Any], found: dict[str, Any]
+) -> list[Clusters]:
+    """The clusters for each cut. If one is "auto", `found` gets the suggestion behind it."""
+    if tree is None or isinstance(cuts[0], Clusters):
+        return cuts
+    k = None
+    if any(cut.k == "auto" for cut in cuts):
+        found["suggestion"] = None
+        if tree.origin is not None and tree.origin.source is not None:
+            with Job(given.threads, given.progress, may_compile=False) as job:
+                found["suggestion"] = suggestion_for(tree, MAX_K, given.seed, job)
+            k = found["suggestion"].k
+    return [tree.cut(**plain_cut(cut, k)._asdict()) for cut in cuts]
+
+
+def deliver(given: SimpleNamespace, tree: Tree | None, cuts: list[Any]) -> None:
+    found: dict[str, Any] = {}
+    results = made(given, tree, cuts, found)
+    running = {"seed": given.seed, "threads": given.threads, "progress": given.progress}
+    parts = [summary.preamble(results[0]), str(agglo.trace(tree)) if given.trace else ""]
+    if tree is not None:
+        parts.append(sketch(tree, results[0], "utf" in (sys.stdout.encoding or "").lower()))
+    if "suggestion" in found:
+        parts.append(summary.choice_line(found["suggestion"]))
+    for clusters in results:
+        with Job(given.threads, given.progress, may_compile=False) as job:
+            ties = ties_if_cheap(clusters, job)
+        lines = [summary.cut_line(clusters), ties.verdict if ties else ""]
+        parts += [paragraph(" ".join(lines)), summary.cluster_table(clusters)]
+        if given.truth is not None:
+            parts.append(str(agglo.score(clusters, given.truth)))
+        if given.stability:
+            stability = agglo.stability(clusters, **running)
+            found.setdefault("stability", stability)
+            parts.append(str(stability))
+    if given.support:
+        found["support"] = agglo.support(tree_and_clusters(results[0], "support")[0], **running)
+        parts.append(str(found["support"]))
+    say(*parts, delivery.write_results(given, results, found))
+
+
+def say(*parts: str) -> None:
+    print("\n\n".join(filter(None, parts)))

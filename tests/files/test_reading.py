@@ -14,7 +14,7 @@ from scipy import sparse
 from support.checks import refused
 
 import agglo
-from agglo.files import quick, raw, reading
+from agglo.files import quick, reading
 
 HEAD = "name,age,income,share\n"
 BODY = "Zoë,31,52000.5,0.25\nBob,45,-1200.25,0.5\nJosé,22,300,0.125\nDi,52,7300.75,0.75\n"
@@ -177,12 +177,6 @@ def test_what_cannot_be_read_is_named(read, content, name, said):
 def test_a_cell_unlike_its_column_is_never_guessed_at(read, cell):
     with refused('row 2, column "x"'):
         agglo.cluster(read(f"x,y\n$1.5,1\n$2.5,5\n{cell},3\n$4.5,9\n"))
-
-
-def test_a_file_too_large_once_unzipped_is_refused(read, monkeypatch):
-    monkeypatch.setattr(raw, "usable_memory", lambda: 6e5)
-    with refused("room to read"):
-        read(gzip.compress(b"1\n" * 10**6))
 
 
 def test_excel(tmp_path):

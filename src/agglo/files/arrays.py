@@ -1,5 +1,6 @@
 """NumPy's and SciPy's own files. Nothing is unpickled, and a .npy file is mapped, not copied."""
 
+import errno
 import io
 from typing import Any
 
@@ -19,9 +20,11 @@ def read_array(file: Any, name: str) -> Any:
                 return _sparse(file)
             if len(keys) == 1 or "X" in keys:
                 return loaded["X" if "X" in keys else keys[0]]
-    except OSError:
-        raise
     except Exception as error:  # NumPy and SciPy raise many kinds for a damaged file.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+            raise InputError(
+                f"{name} holds more than this process has room for. Use a part of it."
+            ) from None
         raise InputError(
             f"{name} is damaged, or does not hold plain numbers ({quoted(error)}). Save it again "
             "with numpy.save or scipy.sparse.save_npz."

@@ -16,6 +16,7 @@ import pyarrow.csv
 from agglo.core.errors import InputError, listed, quoted
 from agglo.core.job import Job
 from agglo.core.records import Array
+from agglo.files.raw import most_bytes, refuse_size
 from agglo.prepare.numerals import TEXT, tidied
 
 SEPARATORS = "\t;|,"
@@ -23,6 +24,8 @@ SEPARATORS = "\t;|,"
 HEAD = 1 << 20
 MOST_PADDING = 20
 """A few long rows must not make every other row this many times longer."""
+BYTES_PER_CELL, BYTES_PER_COLUMN = 10, 2048
+"""Even when empty, a sheet's cell and a column take as much memory as so much text."""
 
 
 class Grid(NamedTuple):
@@ -47,7 +50,7 @@ def text_grid(text: str, name: str) -> Grid:
         text, separator, skipped = text[declared.end() :], declared[1], 1
     else:
         separator = separator_of(text[:HEAD])
-    if (columns := _regular_columns(text, separator)) is not None:
+    if (columns := _regular_columns(text, separator, name)) is not None:
         with Job() as job:
             job.each(lambda k: columns.__setitem__(k, tidied(columns[k])), range(len(columns)))
         return Grid(columns, np.arange(len(columns[0])) + 1 + skipped, None, separator, {})
@@ -61,7 +64,16 @@ def text_grid(text: str, name: str) -> Grid:
             f"{name}, line {lines[lengths.argmax()]}: this row has {lengths.max():,} cells, far "
             "more than the others. Correct or remove it."
         )
+    _refuse_width(lengths.max(initial=0), name)
     return Grid(_columns(rows), np.array(lines, np.int64), lengths, separator, {})
+
+
+def _refuse_width(width: int, name: str) -> None:
+    if width > (most := most_bytes() / BYTES_PER_COLUMN):
+        raise InputError(
+            f"{name} has a line of {width:,} cells, and this process has room for {most:,.0f} "
+            "columns. Check its line ends, or save its numbers as .npy."
+        )
 
 
 def sheet_grid(raw: bytes, name: str, sheet: str | int | None, notes: list[str]) -> Grid:
@@ -78,8 +90,14 @@ def sheet_grid(raw: bytes, name: str, sheet: str | int | None, notes: list[str])
                 found = candidate
                 break
             found = candidate if candidate.height > (found.height if found else 0) else found
-        rows = found.to_python() if found else []
+        refuse_size(found.height * found.width * BYTES_PER_CELL if found else 0, most_bytes(), name)
+        rows: list[Any] = found.to_python() if found else []
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise InputError(
+                f"{name} has a sheet that spans too many cells. Delete any stray ones far from "
+                "the table, or save it as CSV."
+            ) from None
         raise InputError(
             f"{name} cannot be read as a workbook ({quoted(error)}). "
             "Save it again, without a password."
@@ -92,7 +110,7 @@ def sheet_grid(raw: bytes, name: str, sheet: str | int | None, notes: list[str])
         for k, cells in enumerate(zip(*rows, strict=True))
         if any(isinstance(cell, datetime.date) for cell in cells[:200])
     }
-    columns = _columns([[_cell_text(cell) for cell in row] for row in rows])
+    columns = _columns([r if r.count("") == len(r) else list(map(_cell_text, r)) for r in rows])
     return Grid(columns, np.arange(len(rows)) + first, None, None, dates)
 
 
@@ -140,13 +158,15 @@ def separator_of(head: str) -> str:
     return " " if spaced and " " in lines[-1].strip() else ","
 
 
-def _regular_columns(text: str, separator: str) -> list[Any] | None:
+def _regular_columns(text: str, separator: str, name: str) -> list[Any] | None:
     """The quick way, for a file in which every line is one row, and all are as long."""
     if separator == " " or ('"' in text and f'{separator} "' in text):
         return None
     first = re.match(r"[^\r\n]*", text)
     assert first is not None
-    names = [str(k) for k in range(re.sub(r'"[^"]*"', "", first[0]).count(separator) + 1)]
+    width = re.sub(r'"[^"]*"', "", first[0]).count(separator) + 1
+    _refuse_width(width, name)
+    names = [str(k) for k in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode()),

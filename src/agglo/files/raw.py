@@ -50,14 +50,14 @@ def read_bytes(path: FilePath, name: str) -> bytes:
         raw = _up_to(most, sys.stdin.buffer, name)
     else:
         with open(path, "rb") as file:
-            _refuse_size(os.fstat(file.fileno()).st_size, most, name)
+            refuse_size(os.fstat(file.fileno()).st_size, most, name)
             raw = _up_to(most, file, name)
     try:
         if raw.startswith(b"\x1f\x8b"):
             return _up_to(most, gzip.GzipFile(fileobj=io.BytesIO(raw)), name)
         if raw.startswith(b"PK\x03\x04"):
             members = zipfile.ZipFile(io.BytesIO(raw)).infolist()
-            _refuse_size(sum(member.file_size for member in members), most, name)
+            refuse_size(sum(member.file_size for member in members), most, name)
     except (EOFError, OSError, zlib.error, zipfile.BadZipFile, NotImplementedError):
         raise InputError(f"{name} is damaged or cut short. Get a new copy.") from None
     return raw
@@ -67,11 +67,11 @@ def _up_to(most: float, file: Any, name: str) -> bytes:
     parts, size = [], 0
     while part := file.read(1 << 27):
         parts.append(part)
-        _refuse_size(size := size + len(part), most, name)
+        refuse_size(size := size + len(part), most, name)
     return b"".join(parts)
 
 
-def _refuse_size(size: int, most: float, name: str) -> None:
+def refuse_size(size: int, most: float, name: str) -> None:
     if size > most:
         raise InputError(
             f"{name} holds more than the {most / 1e9:.1f} GB that this process has room to read. "

@@ -70,7 +70,7 @@ def read_input(path: FilePath, how: Reading) -> Input:
             from agglo.files.documents import read_folder
 
             return Input(read_folder(Path(path), how.encoding), name, unit="file")
-        if os.fspath(path).lower().endswith(".npy") and os.path.isfile(path):
+        if suffix == ".npy" and os.path.isfile(path) and _kind_of_file(path) == "npy":
             return Input(read_array(path, name), name)
         if (
             suffix in (".csv", ".tsv")
@@ -81,7 +81,7 @@ def read_input(path: FilePath, how: Reading) -> Input:
         raw = read_bytes(path, name)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from None
-    kind = next((kind for start, kind in SIGNATURES.items() if raw.startswith(start)), None)
+    kind = _kind_of(raw)
     if kind is None and suffix in BINARY:
         raise InputError(f"{name} is not a {suffix} file, whatever its name. Save it again.")
     if suffix == ".agglo":
@@ -116,6 +116,15 @@ def read_input(path: FilePath, how: Reading) -> Input:
             f"{name} is one JSON array. Save it as JSON Lines: an object on each line."
         )
     return _table(text, name, how, notes)
+
+
+def _kind_of(raw: bytes) -> str | None:
+    return next((kind for start, kind in SIGNATURES.items() if raw.startswith(start)), None)
+
+
+def _kind_of_file(path: FilePath) -> str | None:
+    with open(path, "rb") as file:
+        return _kind_of(file.read(8))
 
 
 def _quickly(path: FilePath, name: str, how: Reading) -> Input | None:

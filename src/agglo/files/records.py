@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from agglo.core.errors import InputError, quoted
+from agglo.files.raw import most_bytes, refuse_size
 from agglo.prepare.frames import as_frame, from_arrow
 
 
@@ -15,14 +16,25 @@ def read_parquet(raw: bytes, name: str) -> Any:
     import pyarrow.parquet
 
     try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(raw)).read()
-        frame = from_arrow(table)
+        frame = from_arrow(_unpacked(pyarrow.parquet.ParquetFile(pa.BufferReader(raw)), name))
+    except (InputError, MemoryError):
+        raise
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(f"{name} is damaged ({quoted(error)}). Get a new copy.") from None
     if not isinstance(frame.index, pd.RangeIndex):
         frame = frame.rename_axis([label or "index" for label in frame.index.names])
         frame = frame.reset_index(allow_duplicates=True)
     return as_frame(frame.reset_index(drop=True))
+
+
+def _unpacked(file: Any, name: str) -> Any:
+    """A repeated value takes next to no room in the file, so its size is watched as it is read."""
+    most, batches, size = most_bytes(), [], 0
+    refuse_size(file.metadata.num_rows * file.metadata.num_columns, most, name)
+    for batch in file.iter_batches():
+        batches.append(batch)
+        refuse_size(size := size + batch.get_total_buffer_size(), most, name)
+    return pa.Table.from_batches(batches, file.schema_arrow)
 
 
 def read_json_lines(text: str, name: str) -> tuple[Any, list[int]]:

@@ -10,10 +10,13 @@ import numpy as np
 
 from agglo.core.errors import InputError, counted, quoted
 from agglo.core.job import spans
+from agglo.core.machine import usable_memory
 from agglo.core.records import Array
 
 DOCUMENTS = "agglo.documents"
 """A key of `DataFrame.attrs`: the columns in which `read` put documents."""
+BYTES_PER_LINE = 32
+"""What a sparse matrix's row or column costs in the end, even if it is empty."""
 
 
 def is_sparse(data: object) -> bool:
@@ -115,6 +118,11 @@ def _sparse_rows(data: Any) -> Any:
 
     if data.dtype.kind not in "fiub":
         raise InputError(f"The data has the type {data.dtype}. Convert it to real numbers.")
+    if max(data.shape) * BYTES_PER_LINE > usable_memory():
+        raise InputError(
+            f"The data has shape {data.shape}, and this process has no room for so many rows or "
+            "columns, even if they are empty. Leave out the empty ones."
+        )
     rows = csr_array(data.reshape(-1, 1) if data.ndim == 1 else data, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()

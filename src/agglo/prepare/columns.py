@@ -27,6 +27,7 @@ ITEMS = (
 KEY_NAME = re.compile(rf"({ITEMS})(id|no|nr)?|rowid|\w+nummer")
 DATE_WORDS = {"date", "datum", "timestamp", "dob"}
 EARLIER_LABELS = re.compile(r"cluster(_\d+)?(\.\d+)?")
+VECTOR = re.compile(r"\[\s*-?\d+\.[-+.,\de\s]*\]$")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATES = (
     rf"\d{{1,4}}[-/.](\d\d?|{MONTH})[-/.]\d{{1,4}}(\b|T)",
@@ -40,6 +41,7 @@ class Kind(Enum):
     NUMBER = "numeric"
     TEXT = "text"
     DATE = "date"
+    VECTORS = "lists of numbers"
     ID = "id"
     CONSTANT = "constant"
     EMPTY = "empty"
@@ -60,7 +62,7 @@ def survey(frame: Any) -> dict[str, Kind]:
     named = False
     for place, (name, kind) in enumerate(kinds.items()):
         words = _words(name)
-        if kind in (Kind.DATE, Kind.EMPTY) or not whole.get(name, True):
+        if kind in (Kind.DATE, Kind.EMPTY, Kind.VECTORS) or not whole.get(name, True):
             continue
         if EARLIER_LABELS.fullmatch(name):
             kinds[name] = Kind.LABELS
@@ -85,6 +87,8 @@ def named_as_id(name: str) -> bool:
 def _kind_of(column: Any) -> Kind:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return Kind.TEXT
+    if all(VECTOR.match(str(cell)) for cell in column.iloc[:8].dropna().tolist() or [""]):
+        return Kind.VECTORS
     inferred = types.infer_dtype(column, skipna=True)
     if inferred.startswith(("date", "time", "period", "bytes")):
         return Kind.TEXT if inferred == "bytes" else Kind.DATE

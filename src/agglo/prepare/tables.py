@@ -52,6 +52,7 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
     kinds.update({name: Kind.TEXT for name in categories if name in kinds})
     id_column, names = _row_names(frame, kinds, selection.id, chosen + categories, notes)
     offered = [name for name in chosen or kinds if name in kinds and (chosen or name != id_column)]
+    _refuse_only_vectors({name: kinds[name] for name in offered}, bool(chosen))
     metric = _metric(options, [kinds[name] for name in offered], bool(categories), notes)
     wanted = (Kind.NUMBER, Kind.TEXT) if metric == "gower" else (Kind.NUMBER,)
     used = [name for name in offered if chosen or kinds[name] in wanted]
@@ -120,6 +121,17 @@ def _row_names(
     best = max(ids, key=lambda name: pc.count_distinct(cells[name]).as_py())
     notes.append(f"Column {quoted(best)} names the rows. Change it with id=.")
     return best, texts_of(frame[best])
+
+
+def _refuse_only_vectors(kinds: dict[str, Kind], chosen: bool) -> None:
+    """They are then likely what the user means, and the categories beside them are not."""
+    vectors = [name for name, kind in kinds.items() if kind == Kind.VECTORS]
+    if vectors and (chosen or Kind.NUMBER not in kinds.values()):
+        raise InputError(
+            f"Column {quoted(vectors[0])} holds a list of numbers in each cell. To cluster those, "
+            "stack them into an array or a .npy file, or give each number a column. Otherwise "
+            f"leave it out with ignore=[{quoted(vectors[0])}]."
+        )
 
 
 def _metric(options: Options, kinds: list[Kind], has_categories: bool, notes: list[str]) -> Any:

@@ -18,12 +18,14 @@ def _sweep() -> None:
     from agglo.engines import choose
     from agglo.engines.choose import Engine
 
-    def ratio(rows: Any, linkage: str, name: str, first: Any, second: Any) -> str:
+    def ratio(
+        rows: Any, linkage: str, name: str, first: Any, second: Any, metric: str = "euclidean"
+    ) -> str:
         times = []
         for value in (first, second):
             with mock.patch.object(choose, name, value):
-                contenders.agglo(rows[:3000], linkage)
-                times.append(_seconds(rows, linkage))
+                contenders.agglo(rows[:3000], linkage, metric)
+                times.append(_seconds(rows, linkage, metric))
         return f"{times[0] / times[1]:.2f}"
 
     def always(engine: Engine) -> Any:
@@ -49,6 +51,14 @@ def _sweep() -> None:
     print()
     print_header("The matrix's time over the pairs scan's", *map(str, sizes))
     print_row("average, 16 columns", *(ratio(blobs(n, 16), "average", *engines) for n in sizes))
+    for metric in ("euclidean", "cityblock"):
+        cells = (ratio(blobs(n, 256), "average", *engines, metric) for n in sizes)
+        print_row(f"average {metric}, 256 columns", *cells)
+    print()
+    print_header("Prim's time over Borůvka's", *map(str, sizes))
+    for width, other in ((2, Engine.TREE), (8, Engine.TREE), (32, Engine.PRODUCTS)):
+        engines = "choose", always(Engine.PRIM), always(other)
+        print_row(f"{width} columns", *(ratio(blobs(n, width), "single", *engines) for n in sizes))
     widths = (8, 12, 16, 24, 32)
     print()
     print_header("Products' time over differences'", *map(str, widths))
@@ -56,10 +66,10 @@ def _sweep() -> None:
     print_row("average, 10,000 rows", *cells)
 
 
-def _seconds(rows: Any, linkage: str) -> float:
+def _seconds(rows: Any, linkage: str, metric: str) -> float:
     times: list[float] = []
     while sum(times) < 0.3:
         start = time.perf_counter()
-        contenders.agglo(rows, linkage)
+        contenders.agglo(rows, linkage, metric)
         times.append(time.perf_counter() - start)
     return min(times)

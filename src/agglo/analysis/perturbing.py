@@ -8,6 +8,7 @@ import numpy as np
 from agglo.core.records import Array, Origin, Points, Recipe
 from agglo.prepare.points import to_points
 from agglo.prepare.recipes import OWN_SCALES, filled, fit_recipe
+from agglo.prepare.scaling import column_sizes
 
 COLUMN_SCALES = ("standard", "robust", "range")
 UNMEASURED = "hamming jaccard dice rogerstanimoto russellrao sokalsneath yule"
@@ -30,7 +31,7 @@ class Disturbances:
         if self._rows is None:
             return None
         rows = self._rows[:: len(self._rows) // 50_000 + 1].astype(np.float64)
-        sizes = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(rows), axis=0, initial=0))[1])
+        sizes = column_sizes(rows)
         spread = np.ma.masked_invalid(rows / sizes).std(axis=0, ddof=1).filled(0) * sizes
         for place, name in enumerate(self._recipe.columns or ()):
             spread[place] *= name not in self._recipe.levels

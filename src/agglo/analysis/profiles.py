@@ -13,6 +13,7 @@ from agglo.core.records import Array, Origin
 from agglo.core.text import rounded
 from agglo.prepare.columns import Kind, survey
 from agglo.prepare.frames import cells_of, holds_numbers, numbers_of
+from agglo.prepare.scaling import column_sizes
 from agglo.tree.basis import Basis
 from agglo.tree.tree import Tree
 
@@ -173,7 +174,7 @@ def _is_clean(table: Any, name: str, dtype: Any) -> bool:
 def _means(rows: Array, weights: Array, sums: Callable[[Array], Array]) -> Array:
     """The values, overall values and strengths, given what adds up the cells of each group."""
     present = ~np.isnan(rows) * weights[:, None]
-    sizes = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(rows), axis=0, initial=0))[1])
+    sizes = column_sizes(rows)
     rows = np.nan_to_num(rows) / sizes
     with np.errstate(invalid="ignore", divide="ignore"):
         means = sums(rows * present) / sums(present)

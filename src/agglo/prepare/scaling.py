@@ -34,6 +34,11 @@ def fit_scale(
     return centres, spreads
 
 
+def column_sizes(rows: Array) -> Array:
+    """A power of two near each column's largest value. Divided by it, squares stay in range."""
+    return np.asarray(np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(rows), axis=0, initial=0))[1]))
+
+
 def medians(rows: Array, weights: Array | None) -> Array:
     """Of each column's cells that are not missing."""
     middles = np.empty(rows.shape[1])

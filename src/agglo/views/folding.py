@@ -32,6 +32,14 @@ class Folded(NamedTuple):
         return len(self.children) + 1
 
 
+def row_ranges(tree: Tree, nodes: Array) -> tuple[Array, Array]:
+    """Where each node's rows start and stop in `tree.leaves`. A leaf may hold several."""
+    ones, first = np.ones(tree.n, int), tree.layout.starts[nodes]
+    rows = ones if tree.leaf_of_row is None else np.bincount(tree.leaf_of_row + 1)[1:]
+    before = np.append(0, np.cumsum(rows[tree.layout.leaves]))
+    return before[first], before[first + np.append(ones, tree.sizes)[nodes]]
+
+
 def fold(tree: Tree, clusters: Clusters | None, most: int, to_scale: bool = False) -> Folded:
     """Tips are one unit apart or, `to_scale`, as wide as their rows."""
     n, shown = tree.n, min(most, tree.n) - 1
@@ -40,10 +48,7 @@ def fold(tree: Tree, clusters: Clusters | None, most: int, to_scale: bool = Fals
     nodes = np.append(tips[np.argsort(tree.layout.starts[tips])], made)
     order = np.argsort(nodes)
     children = order[np.searchsorted(nodes, merges, sorter=order)]
-    rows = np.ones(n, int) if tree.leaf_of_row is None else np.bincount(tree.leaf_of_row + 1)[1:]
-    before = np.append(0, np.cumsum(rows[tree.layout.leaves]))
-    first = tree.layout.starts[nodes]
-    starts, stops = before[first], before[first + np.append(np.ones(n, int), tree.sizes)[nodes]]
+    starts, stops = row_ranges(tree, nodes)
     places = (starts + stops - 1) / 2 if to_scale else np.arange(len(nodes), dtype=float)
     for merge, (left, right) in enumerate(children.tolist(), shown + 1):
         places[merge] = (places[left] + places[right]) / 2

@@ -14,7 +14,7 @@ from agglo.core.records import Array
 from agglo.rules.ties import key
 from agglo.tree.tree import Clusters, Tree
 from agglo.views.colours import NO_CLUSTER, TRUNK, colour
-from agglo.views.folding import fold
+from agglo.views.folding import fold, row_ranges
 
 MOST_ROWS, KEPT_BRANCHES = 100_000, 4000
 """A tree of more rows than this is folded into so many branches."""
@@ -31,19 +31,14 @@ def report_data(tree: Tree, clusters: Clusters) -> dict[str, Any]:
     order = tree.leaves
     places = None
     if whole:
-        nodes, seams = (
-            np.append(tree.layout.leaves, np.arange(tree.n, 2 * tree.n - 1)),
-            tree.layout.seams,
-        )
+        nodes = np.append(tree.layout.leaves, np.arange(tree.n, 2 * tree.n - 1))
         places = tree.by_row(tree.layout.places, -1)
         counts = np.bincount(places + 1)[1:]
     else:
         folded = fold(tree, None, KEPT_BRANCHES)
         nodes, counts = folded.nodes, folded.counts[: folded.tips]
-        seams = tree.layout.seams[tree.layout.seams >= tree.n - folded.tips] - (
-            tree.n - folded.tips
-        )
     starts, tips = np.cumsum(counts) - counts, len(counts)
+    seams = tree.layout.seams[tree.layout.seams >= tree.n - tips] - (tree.n - tips)
     heights = tree.finite_heights[tree.n - tips :]
     cut = clusters.cut and clusters.cut.by_count(tree.merges, tree.heights)
     k = min(int(cut.k or 1) if cut else max(clusters.k, 1), tips)
@@ -72,18 +67,15 @@ def _profiles(tree: Tree, nodes: Array, whole: bool) -> dict[int, dict[str, Any]
     origin = tree.origin
     if origin is None or origin.source is None:
         return {}
-    rows = (
-        np.ones(tree.n, int) if tree.leaf_of_row is None else np.bincount(tree.leaf_of_row + 1)[1:]
-    )
-    counts = tree.sums(rows)[nodes]
+    starts, stops = row_ranges(tree, nodes)
+    counts = stops - starts
     most = PROFILED if origin.words is None else PROFILED_DOCUMENTS
     width = len(origin.table.columns) if origin.table is not None else 1
     most = min(most, PROFILED_CELLS // width)
     top = np.isin(nodes, tree.merges[-min(TOP_MERGES, most // 2 + 1) :])
     chosen = np.argsort(-counts - tree.n_rows * top, kind="stable")[:most]
     chosen = chosen[(counts[chosen] > 1) | (origin.words is not None)]
-    starts = np.append(0, np.cumsum(rows[tree.layout.leaves]))[tree.layout.starts[nodes[chosen]]]
-    stops, kept = starts + counts[chosen], tree.kept_rows
+    starts, stops, kept = starts[chosen], stops[chosen], tree.kept_rows
     profiles, terms = branch_profiles(tree, starts, stops), Terms(origin, kept)
     points, found = np.searchsorted(kept, tree.leaves), {}
     for number, item in enumerate(chosen.tolist()):

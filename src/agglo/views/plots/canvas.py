@@ -9,10 +9,13 @@ from matplotlib.artist import Artist
 
 from agglo.core.errors import InputError
 from agglo.core.text import clipped, shown_width
+from agglo.views.colours import INK
 
 LARGEST_FONT, SMALLEST_FONT = 9.0, 5.0
 LINE, LETTER = 1.25, 0.62
 """The height of a line and the usual width of a letter, in font sizes."""
+DASHED: dict[str, Any] = {"color": INK, "linestyle": (0, (5, 4)), "linewidth": 0.9}
+"""A cut, or any other threshold."""
 WIDE_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Microsoft YaHei"),
     *("Yu Gothic", "Malgun Gothic", "WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS"),
@@ -43,6 +46,14 @@ def _fonts() -> list[str]:
 
 def short(names: Sequence[object], most: int = 36) -> list[str]:
     return [clipped(str(name), most) for name in names]
+
+
+def legend(ax: Any, keys: Sequence[Any], texts: Sequence[str], **placing: Any) -> list[Any]:
+    """The texts are set afterwards, as Matplotlib would leave out any that begins with _."""
+    made = ax.legend(keys, [""] * len(keys), loc="upper left", frameon=False, fontsize=8, **placing)
+    for entry, text in zip(made.get_texts(), texts, strict=True):
+        entry.set(text=text, **as_typed())
+    return list(made.get_texts())
 
 
 def size_in_points(ax: Any) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from agglo.core.records import Array
 from agglo.core.text import rounded, shown_width
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.tree import Clusters, Tree
-from agglo.views.colours import INK, MIXED, colour, ink_on
+from agglo.views.colours import MIXED, colour, ink_on
 from agglo.views.folding import (
     Folded,
     above_floor,
@@ -104,7 +104,7 @@ def dendrogram(
     draw_branches(ax, folded, project, curve=curve)
     if level is not None:
         line = project(np.linspace(-0.5, folded.tips - 0.5, 4 * curve), np.array(level))
-        ax.plot(*line.T, color=INK, linestyle=(0, (5, 4)), linewidth=0.9)
+        ax.plot(*line.T, **canvas.DASHED)
     if clusters is not None:
         _draw_band(ax, folded, project, band, curve)
         topic_legend(ax, clusters)

@@ -30,7 +30,7 @@ def suggest(result: Any) -> Any:
         ax.plot(found.ks, values, "o-", color=TRUNK, markerfacecolor="white", linewidth=1, ms=5)
         ax.plot(found.ks[found.clear], values[found.clear], "o", color=TRUNK, ms=5)
         if found.k is not None:
-            ax.axvline(found.k, color=INK, linestyle=(0, (5, 4)), linewidth=0.9, zorder=0)
+            ax.axvline(found.k, zorder=0, **canvas.DASHED)
         ax.set_ylabel(title)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         canvas.show_spines(ax, "left", "bottom")
@@ -88,6 +88,6 @@ def stability(result: Any) -> Any:
     rows.set_xlabel("" if named else "Rows, by cluster")
     rows.set_title("Rows under the line are unstable. Stable does not mean real.", fontsize=9)
     for ax, level in ((bars, 0.75), (rows, 1 - stabilizing.UNSTABLE)):
-        ax.axhline(level, color=INK, linestyle=(0, (5, 4)), linewidth=0.9)
+        ax.axhline(level, **canvas.DASHED)
         canvas.show_spines(ax, "left", "bottom")
     return figure

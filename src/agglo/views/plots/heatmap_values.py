@@ -8,7 +8,7 @@ from agglo.analysis.rebuilding import measured
 from agglo.analysis.typical import evenly
 from agglo.build import cluster
 from agglo.core.errors import InputError
-from agglo.core.records import Array, Distances
+from agglo.core.records import Array, Distances, Recipe
 from agglo.tree.arguments import origin_with_data
 from agglo.tree.tree import Tree
 
@@ -47,23 +47,20 @@ def shown_values(tree: Tree, order: Array) -> Shown:
     )
     quantity = "value"
     if recipe.centres is not None and recipe.spreads is not None:
-        low = (
-            np.nanmin(origin.rows, axis=0)
-            if recipe.scale == "range" or recipe.metric == "gower"
-            else None
-        )
-        middle = recipe.centres if recipe.scale == "robust" else np.nanmean(origin.rows, axis=0)
-        spreads = recipe.spreads if low is None else np.nanmax(origin.rows, axis=0) - low
-        values = (values - (middle if low is None else low)) / np.where(spreads > 0, spreads, 1)
-        quantity = (
-            "share of range"
-            if low is not None
-            else "robust z-score"
-            if recipe.scale == "robust"
-            else "z-score"
-        )
+        middles, spreads, quantity = _scaling(origin.rows, recipe)
+        values = (values - middles) / np.where(spreads > 0, spreads, 1)
     columns = list(recipe.columns or map(str, range(values.shape[1])))
     return Shown(values, columns, quantity, _column_tree(values, tree))
+
+
+def _scaling(rows: Array, recipe: Recipe) -> tuple[Any, Any, str]:
+    """What to take off each column, what to divide it by, and the result's name."""
+    if recipe.scale == "range" or recipe.metric == "gower":
+        low = np.nanmin(rows, axis=0)
+        return low, np.nanmax(rows, axis=0) - low, "share of range"
+    if recipe.scale == "robust":
+        return recipe.centres, recipe.spreads, "robust z-score"
+    return np.nanmean(rows, axis=0), recipe.spreads, "z-score"
 
 
 def check_drawable(rows: Any) -> None:

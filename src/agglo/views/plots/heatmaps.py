@@ -111,7 +111,7 @@ def _draw_tree(ax: Any, tree: Tree, clusters: Clusters | None, along_x: bool) ->
     ax.tick_params(labelsize=7)
     canvas.show_spines(ax, "bottom")
     if (level := cut_level(clusters)) is not None:
-        ax.axvline(level, color="black", linestyle=(0, (5, 4)), linewidth=0.8)
+        ax.axvline(level, **canvas.DASHED)
 
 
 def _draw_keys(ax: Any, corner: Any, image: Any, quantity: str, keys: list[Any]) -> None:
@@ -122,20 +122,7 @@ def _draw_keys(ax: Any, corner: Any, image: Any, quantity: str, keys: list[Any])
     )
     bar.ax.set_title(quantity, fontsize=8)
     bar.ax.tick_params(labelsize=7)
-    legend = ax.legend(
-        keys,
-        [""] * len(keys),
-        loc="upper left",
-        frameon=False,
-        fontsize=8,
-        borderaxespad=0,
-        labelspacing=0.3,
-        handlelength=1,
-    )
-    for entry, key in zip(legend.get_texts(), keys, strict=True):
-        heading = key.get_facecolor()[3] == 0
-        entry.set(
-            text=canvas.short([key.get_label()], 22)[0],
-            fontweight="bold" if heading else "normal",
-            **canvas.as_typed(),
-        )
+    texts = canvas.short([key.get_label() for key in keys], 22)
+    entries = canvas.legend(ax, keys, texts, borderaxespad=0, labelspacing=0.3, handlelength=1)
+    for entry, key in zip(entries, keys, strict=True):
+        entry.set_fontweight("bold" if key.get_facecolor()[3] == 0 else "normal")

@@ -20,13 +20,4 @@ def topic_legend(ax: Any, clusters: Clusters) -> None:
         lines = f"{label}: {', '.join(digest.terms[:4])}", clusters.basis.name_of(digest.typical[0])
         texts.append("\n".join(canvas.short(lines, 44)))
     patches = [Patch(color=colour(label)) for label in range(len(digests))]
-    legend = ax.legend(
-        patches,
-        [""] * len(texts),
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize=8,
-    )
-    for entry, text in zip(legend.get_texts(), texts, strict=True):
-        entry.set(text=text, **canvas.as_typed())
+    canvas.legend(ax, patches, texts, bbox_to_anchor=(1, 1))

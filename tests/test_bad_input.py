@@ -47,6 +47,7 @@ ROWS = [[0.0, 1], [2, 5], [7, 3]]
         ({"data": ROWS, "ignore": ["a"]}, ["ignore=", "an array"]),
         ({"data": ROWS, "connectivity": np.eye(2)}, ["(2, 2)", "3 rows"]),
         ({"data": ROWS, "metric": lambda x, y: -1}, ["rows 0 and 1"]),
+        ({"data": ROWS, "metric": lambda x, y: 1e308, "linkage": "flexible"}, ["under 1e+100"]),
         ({"data": [[0, 0], [95, 0]], "metric": "haversine"}, ["row 1, column 0", "latitude"]),
         ({"data": sparse.csr_array(ROWS), "scale": "standard"}, ["sparse"]),
         ({"data": [[1e300], [-1e300], [1.7e308], [-1.7e308]]}, ["too large"]),

@@ -174,3 +174,11 @@ def test_only_our_own_words_become_options():
     assert as_options(message) == (
         'Column "k=3" is odd. Use --ignore "a b", --scale none, --no-header or --k.'
     )
+
+
+def test_a_cut_that_only_parts_outliers_says_so(command):
+    rows = np.random.default_rng(0).normal(size=(60, 2))
+    np.save("even.npy", rows)
+    np.save("outlier.npy", np.vstack([rows, [99, 99]]))
+    assert "outlying" in command("cluster", "outlier.npy", "--k", "2").out
+    assert "outlying" not in command("cluster", "even.npy", "--k", "2").out

@@ -126,3 +126,8 @@ def test_complete_linkages_top_is_all_ties_on_reuters(shared_data):
     tree = agglo.cluster(table, text=["title", "text"], linkage="complete", tfidf={"max_df": 0.5})
     assert tree.heights[-20:] == pytest.approx(1)
     assert agglo.ties(tree.cut(6)).decisive
+
+
+def test_nearly_all_documents_get_their_commonest_terms():
+    texts = [f"common {word}" for word in ("red", "green", "blue")] * 10 + ["odd"]
+    assert agglo.describe(agglo.cluster(texts).cut(2))["terms"][0].startswith("common")

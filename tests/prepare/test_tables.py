@@ -171,3 +171,10 @@ def test_a_table_that_is_plainly_distances_is_an_error():
     with refused("distances="):
         agglo.cluster(table)
     assert agglo.cluster(distances=table[["c", "a", "b"]]).heights.tolist() == [1, 2.5]
+
+
+def test_columns_that_look_like_codes_are_pointed_out():
+    table = NUMBERS.assign(region=np.arange(30) % 3 + 1)
+    assert 'as codes do: "region"' in said(agglo.cluster(table))
+    assert "codes" not in said(agglo.cluster(table.assign(a=table.region, b=table.region)))
+    assert_same_tree(agglo.cluster(table, ignore="region", categories="region"), CLEAN)

@@ -178,3 +178,13 @@ def test_the_terminal_drawing():
     assert [line[:4] for line in lines[:4]] == ["1  D", "0  C", "0  A", "0  B"]
     assert all(line.isascii() for line in lines)
     assert lines[3].rstrip(" :").count("-") == pytest.approx(lines[0].count("-") / 6, abs=1)
+
+
+def test_a_heatmap_shows_support_beside_its_annotations():
+    tree = agglo.cluster([[0, 1], [1, 1], [5, 5], [6, 7]])
+    support = agglo.Support(np.array([0.9499, 0.95, 1]), np.zeros(3), np.zeros(3), np.ones(1), 1)
+    figure = plot.heatmap(tree, list("aabb"), support=support)
+    shown = {text.get_text(): text.get_fontweight() for ax in figure.axes for text in ax.texts}
+    assert shown == {"94": "normal", "95": "bold"}
+    with pytest.raises(agglo.InputError, match="not for this tree"):
+        plot.heatmap(agglo.cluster([[0, 1], [1, 1], [5, 5]]), support=support)

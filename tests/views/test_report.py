@@ -159,3 +159,11 @@ def test_it_holds_names_and_no_rows_values(options):
     data = json.loads(gzip.decompress(base64.b64decode(packed)))
     assert (data["names"], "every row's name" in found.holds) == (list("pqrst"), True)
     assert not re.search(r"77\.1|pay", json.dumps(data["profiles"]))
+
+
+def test_support_and_a_cut_other_than_the_suggested_one(opened):
+    rng = np.random.default_rng(0)
+    tree = agglo.cluster(rng.normal(size=(30, 5)) + 20 * np.eye(3, 5)[np.arange(30) % 3])
+    page = opened(tree.cut(5), support=agglo.support(tree, runs=5))
+    assert "opens at 5 clusters" in page.inner_text("#verdict")
+    assert "of 28 branches" in page.inner_text("#support")

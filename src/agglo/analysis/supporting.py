@@ -5,7 +5,7 @@ The method is Shimodaira's (2004), as Suzuki and Shimodaira's pvclust applies it
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,7 +27,7 @@ RUNS_PER_TASK = 25
 FEWEST_COLUMNS, MOST_ROWS = 4, 5000
 RARE = 0.001
 """A scale at which a cluster is seen, or missed, no more often than this is left out of the fit."""
-MOST_SHOWN = 20
+FIRM, MOST_SHOWN = 0.95, 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,14 +63,15 @@ class Support(Printed):
         return cls(au, bp, counts, np.asarray(scales), runs, tree)
 
     def __str__(self) -> str:
-        firm = np.flatnonzero(self.au[:-1] >= 0.95)
+        firm = self.au[:-1] >= FIRM
         said = (
-            f"{len(firm):,} of {max(len(self.au) - 1, 0):,} clusters have AU support of 0.95 or "
-            f"more ({self.runs:,} runs at each of {len(self.scales)} scales). The highest merges:"
+            f"{firm.sum():,} of {len(firm):,} branches have AU support of {FIRM} or more "
+            f"({self.runs:,} runs at each of {len(self.scales)} scales). Those come first, and "
+            "the highest first:"
         )
         header, rows = ["Merge", "AU", "BP"], []
-        for merge in range(len(self.au) - 2, max(len(self.au) - 2 - MOST_SHOWN, -1), -1):
-            rows.append([merge, f"{self.au[merge]:.2f}", f"{self.bp[merge]:.2f}"])
+        for merge in np.argsort(firm, kind="stable")[::-1][:MOST_SHOWN].tolist():
+            rows.append([merge, f"{self.au[merge]:.3f}", f"{self.bp[merge]:.3f}"])
             if tree := self.tree:
                 start, size = tree.layout.starts[tree.n + merge], tree.sizes[merge]
                 own = tree.row_of_leaf[tree.layout.leaves[start : start + size]].tolist()
@@ -78,6 +79,16 @@ class Support(Printed):
                 rows[-1] += [rounded(tree.heights[merge]), listed(names, 3)]
         header += ["Height", "Members"] * (self.tree is not None)
         return paragraph(said) + "\n" + table(header, rows, ">>>><"[: len(header)])
+
+
+def support_for(tree: Tree, given: Any) -> Support | None:
+    """What a picture's support= names: a result for this tree, True to compute one, or none."""
+    if given is None or isinstance(given, bool):
+        return support(tree) if given else None
+    fits = isinstance(given, Support) and len(given.au) == tree.n - 1
+    if not (fits and np.array_equal((given.tree or tree).heights, tree.heights)):
+        raise InputError("support= is not for this tree. Pass agglo.support(tree), or True.")
+    return cast(Support, given)
 
 
 def support(

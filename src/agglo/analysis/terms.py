@@ -6,6 +6,8 @@ from agglo.analysis.typical import SPARSE_MEMBERS, evenly, stored_cells
 from agglo.core.records import Array, Origin
 
 MOST_TERMS = 6
+NEARLY_ALL = 0.9
+"""So large a group differs from the whole only by chance, and gets its commonest terms."""
 
 
 class Terms:
@@ -30,7 +32,9 @@ class Terms:
         else:
             used = np.flatnonzero(uses := np.bincount(columns))
             uses, sums = uses[used], np.bincount(columns, values)[used]
-        scores = sums / len(rows) - self._overall[used] * (len(points) < len(self._rows))
+        scores = sums / len(rows) - self._overall[used] * (
+            len(points) < NEARLY_ALL * len(self._rows)
+        )
         # A term that only one document has says little of a group.
         scores /= np.where(uses > 1, 1, 4)
         best = (

@@ -11,7 +11,7 @@ from agglo.cli.inputs import prepared_input
 from agglo.core import output
 from agglo.core.errors import InputError, counted, quoted, whole_number
 from agglo.core.job import Job
-from agglo.core.text import as_options, clipped, page_width
+from agglo.core.text import as_options, clipped, page_width, paragraph
 from agglo.files import labels, sheets
 from agglo.methods.buckshot import GATHERED_SAMPLE, gather, scattered
 from agglo.tree.tree import Clusters
@@ -43,7 +43,7 @@ def browse(given: SimpleNamespace) -> None:
             try:
                 session.answer(line)
             except InputError as error:
-                print(as_options(str(error)))
+                print(paragraph(as_options(str(error))))
 
 
 class Session:
@@ -62,7 +62,9 @@ class Session:
         elif word in ("l", "list") and re.fullmatch(r"\d{1,9}", rest):
             self._list(self._group(rest))
         elif word in ("b", "back"):
-            self._steps = self._steps[: max(len(self._steps) - 1, 1)]
+            if len(self._steps) == 1:
+                raise InputError("This is the first step, so there is none to go back to.")
+            self._steps.pop()
             self._show()
         elif word in ("s", "save") and rest:
             self._save(rest.strip("\"'"))
@@ -92,6 +94,7 @@ class Session:
         rows = np.flatnonzero(view.labels == label)
         start = self._listed.get(label, 0) % max(len(rows), 1)
         self._listed[label] = stop = min(start + LISTED, len(rows))
+        print(f"{'Row':>8}  Name (rows count from 0)")
         for row in rows[start:stop].tolist():
             print(f"{row:>8}  {clipped(view.basis.name_of(row), page_width() - 11)}")
         if stop < len(rows):

@@ -105,9 +105,9 @@ COMMANDS = [
     ),
     _command(
         "steps.heatmap",
-        "Draw a file's values, with a tree of its rows and one of its columns.",
+        "Draw a file's values, with trees of its rows and columns. It cuts only if asked to.",
         *(FILE, _group(output=(o.Pictures, REQUIRED), annotations=o.Annotations), CUT, LINKAGE),
-        *(METRIC, MATRIX, TABLE, READING, RUNNING),
+        *(METRIC, MATRIX, TABLE, _group(support=o.Support), READING, RUNNING),
     ),
     _command(
         "browsing.browse",

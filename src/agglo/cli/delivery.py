@@ -45,9 +45,7 @@ def write_results(given: SimpleNamespace, cuts: list[Clusters], found: dict[str,
         else:
             from agglo.views.report import report
 
-            page = report(
-                first, stability=found.get("stability"), suggestion=found.get("suggestion")
-            )
+            page = report(first, **found)
             writers[path], holds[path] = page.write, page.holds
     return write(writers, holds)
 

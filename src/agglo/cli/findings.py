@@ -36,7 +36,6 @@ def made(
 def deliver(given: SimpleNamespace, tree: Tree | None, cuts: list[Any]) -> None:
     found: dict[str, Any] = {}
     results = made(given, tree, cuts, found)
-    running = {"seed": given.seed, "threads": given.threads, "progress": given.progress}
     parts = [summary.preamble(results[0]), str(agglo.trace(tree)) if given.trace else ""]
     if tree is not None:
         parts.append(sketch(tree, results[0], "utf" in (sys.stdout.encoding or "").lower()))
@@ -45,18 +44,28 @@ def deliver(given: SimpleNamespace, tree: Tree | None, cuts: list[Any]) -> None:
     for clusters in results:
         with Job(given.threads, given.progress, may_compile=False) as job:
             ties = ties_if_cheap(clusters, job)
-        lines = [summary.cut_line(clusters), ties.verdict if ties else ""]
-        parts += [paragraph(" ".join(lines)), summary.cluster_table(clusters)]
+        lines = [
+            summary.cut_line(clusters),
+            summary.lopsided_line(clusters),
+            ties.verdict if ties else "",
+        ]
+        parts += [paragraph(" ".join(filter(None, lines))), summary.cluster_table(clusters)]
         if given.truth is not None:
             parts.append(str(agglo.score(clusters, given.truth)))
         if given.stability:
-            stability = agglo.stability(clusters, **running)
+            stability = agglo.stability(clusters, **running(given))
             found.setdefault("stability", stability)
             parts.append(str(stability))
     if given.support:
-        found["support"] = agglo.support(tree_and_clusters(results[0], "support")[0], **running)
+        found["support"] = agglo.support(
+            tree_and_clusters(results[0], "support")[0], **running(given)
+        )
         parts.append(str(found["support"]))
     say(*parts, delivery.write_results(given, results, found))
+
+
+def running(given: SimpleNamespace) -> dict[str, Any]:
+    return {"seed": given.seed, "threads": given.threads, "progress": given.progress}
 
 
 def say(*parts: str) -> None:

@@ -7,7 +7,7 @@ import agglo
 from agglo import build
 from agglo.cli import delivery
 from agglo.cli.checks import check_methods, check_work
-from agglo.cli.findings import deliver, made, say
+from agglo.cli.findings import deliver, made, running, say
 from agglo.cli.inputs import keywords, prepared_input, reading
 from agglo.cli.options import column_names, named_cuts
 from agglo.core.errors import InputError, printable
@@ -105,7 +105,8 @@ def heatmap(given: SimpleNamespace) -> None:
     tree = build.build(prepared, given.threads, given.progress)
     tree = tree.reordered() if given.optimal_ordering else tree
     result = tree if given.k is None and cuts[0].k else made(given, tree, cuts, {})[0]
-    writer = delivery.picture_writer(lambda: agglo.plot.heatmap(result, strips))
+    support = agglo.support(tree, **running(given)) if given.support else None
+    writer = delivery.picture_writer(lambda: agglo.plot.heatmap(result, strips, support=support))
     say(summary.preamble(tree), delivery.write(dict.fromkeys(given.output, writer)))
 
 

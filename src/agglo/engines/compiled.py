@@ -158,7 +158,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, compiling: Any) -> None:
         running = job.current.get()
         if running and compiling.data["dispatcher"].py_func.__module__.startswith("agglo."):
-            running.announce("Compiling for this machine. This happens only once.")
+            running.announce("Compiling for this machine. Each kind of work needs this only once.")
 
     def on_end(self, compiling: Any) -> None:
         """Nothing to say: the work itself follows."""

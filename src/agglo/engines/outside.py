@@ -10,6 +10,8 @@ from agglo.core.job import Job, spans
 from agglo.core.records import Array, Distances, Points, Source, condensed_starts
 from agglo.rules import gaps, metrics
 
+LARGEST_FOREIGN = 1e100
+"""A function's values cannot be rescaled, and weighted sums of larger ones could overflow."""
 CELLS_PER_STEP = 1 << 20
 FEW_COLUMNS = 4
 
@@ -52,11 +54,12 @@ def block(points: Source, rows: Array, columns: Array) -> Array:
         for down in spans(len(rows), most):
             tile[down, across] = _measure(points, rows[down], columns[across])
     tile[rows[:, None] == columns] = 0
-    if not (tile.min() >= 0 and tile.max() < np.inf):
-        i, j = np.argwhere(~((tile >= 0) & (tile < np.inf)))[0]
+    top = LARGEST_FOREIGN if points.formula == metrics.SCIPY else np.inf
+    if not (tile.min() >= 0 and tile.max() < top):
+        i, j = np.argwhere(~((tile >= 0) & (tile < top)))[0]
         raise InputError(
             f"The metric gives {tile[i, j]} for rows {rows[i]} and {columns[j]}, and a distance "
-            "must be a finite number of 0 or more. Correct those rows, or choose another metric=."
+            f"must be 0 or more, and under {top:g}. Correct those rows, or choose another metric=."
         )
     tile += 0.0
     return tile

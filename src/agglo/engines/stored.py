@@ -40,10 +40,10 @@ def agglomerate(
     joins, lines[MASSES:] = Joins.empty(n - 1), masses
     if between_rows and linkage.rule in (linkages.WARD, linkages.GROUP_AVERAGE):
         _weigh(cells, linkage.rule, masses)
-    stride = max(1, CELLS_PER_CALL // n)
-    for step in range(0, n - 1, stride):
-        _merge(cells, table, lines, *linkage, *joins, step, stop := min(step + stride, n - 1))
-        job.progress.report(MERGING, stop, n - 1)
+    done = 0
+    while done < n - 1:
+        done = _merge(cells, table, lines, *linkage, *joins, done, CELLS_PER_CALL // n + 1)
+        job.progress.report(MERGING, done, n - 1)
     return joins
 
 
@@ -96,9 +96,11 @@ def _row(starts: Array, row: int) -> slice:
 
 
 @inline
-def _closest_pair(cells: Array, starts: Array, live: Array, bounds: Array) -> tuple[int, int]:
-    """By their places among the live. A bound may be stale until its row is looked at."""
+def _closest_pair(cells: Array, starts: Array, live: Array, bounds: Array) -> tuple[int, int, int]:
+    """Their places among the live, and how many rows were looked at: a bound may be stale."""
+    looks = 0
     while True:
+        looks += 1
         bound, first = _least(bounds)
         line = cells[_row(starts, live[first])]
         bounds[first] = _least_key(line)
@@ -109,7 +111,7 @@ def _closest_pair(cells: Array, starts: Array, live: Array, bounds: Array) -> tu
             second = first + 1
             while live[second] <= live[first] + at:
                 second += 1
-            return first, second
+            return first, second, looks
 
 
 @inline
@@ -168,16 +170,20 @@ def _merge(
     high: Array,
     values: Array,
     start: int,
-    stop: int,
-) -> None:
+    rows: int,
+) -> int:
+    """Merge until so many rows have been looked at. Returns the number merged in all."""
     starts, n = table[STARTS], table.shape[1]
     for row in range(n if start == 0 else 0):
         starts[row] = starts[row - 1] + n - 1 - row if row else -1
         table[LIVE, row], table[BOUNDS, row] = row, _least_key(cells[_row(starts, row)])
-    for step in range(start, stop):
+    for step in range(start, n - 1):
+        if rows <= 0:
+            return step
         count = n - step
         live, bounds = table[LIVE, :count], table[BOUNDS, :count]
-        a, b = _closest_pair(cells, starts, live, bounds)
+        a, b, looks = _closest_pair(cells, starts, live, bounds)
+        rows -= looks
         _take_line(cells, starts, live, a, lines[TO_A])
         _take_line(cells, starts, live, b, lines[TO_B])
         ab = lines[TO_B, a]
@@ -202,3 +208,4 @@ def _merge(
         for row in (TO_A, MASSES, MASSES + 1, MASSES + 2):
             _close_up(lines[row], b, count)
         _put_line(cells, starts, live[:-1], bounds, a, lines[TO_A])
+    return len(low)

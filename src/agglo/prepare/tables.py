@@ -23,7 +23,7 @@ from agglo.prepare.numerals import flags, tidied
 from agglo.prepare.options import Options, Selection
 from agglo.rules import metrics
 
-LISTED_COLUMNS = 16
+LISTED_COLUMNS, CODED_ROWS = 16, 30
 NO_CATEGORY = ("NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null")
 """Fewer words mean a missing category than a missing number: "None" may well be a category."""
 
@@ -49,7 +49,8 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
     kinds = survey(frame)
     for name in find_columns(frame, selection.ignore, "ignore=") + weighing:
         kinds.pop(name, None)
-    kinds.update({name: Kind.TEXT for name in categories if name in kinds})
+    categories = [name for name in categories if name in kinds]
+    kinds.update(dict.fromkeys(categories, Kind.TEXT))
     id_column, names = _row_names(frame, kinds, selection.id, chosen + categories, notes)
     offered = [name for name in chosen or kinds if name in kinds and (chosen or name != id_column)]
     _refuse_only_vectors({name: kinds[name] for name in offered}, bool(chosen))
@@ -70,6 +71,8 @@ def read_table(frame: Any, options: Options, selection: Selection, notes: list[s
         )
     if not chosen and not selection.transpose and 1 < len(used) <= LISTED_COLUMNS:
         notes.append(f"Clustered by {listed(used, LISTED_COLUMNS)}. Leave any out with ignore=.")
+    if not chosen and not selection.transpose and not levels:
+        _note_codes(rows, used, notes)
     parts = {"id": id_column, "columns": tuple(used), "levels": levels}
     nominal = np.array([name in levels and not _is_ordered(frame[name]) for name in used])
     weights = (
@@ -184,11 +187,24 @@ def _informative(
     return rows if len(keep) == len(used) else rows.take(keep, axis=1), [used[k] for k in keep]
 
 
+def _note_codes(rows: Array, used: list[str], notes: list[str]) -> None:
+    """A few columns of 1, 2, 3 among measurements. Where most are like that, they are ratings."""
+    small = np.flatnonzero(np.isin(rows[:CODED_ROWS], range(1, 10)).all(axis=0))
+    coded = [used[k] for k in small if len(np.unique(rows[:, k])) == np.nanmax(rows[:, k])]
+    if len(rows) >= CODED_ROWS and 0 < 2 * len(coded) < len(used):
+        notes.append(
+            f"Taken for amounts, though they run 1, 2, ... as codes do: {listed(coded)}. If they "
+            "are codes, leave them out with ignore=, or name them in categories=."
+        )
+
+
 def _note_aside(aside: dict[str, Kind], frame: Any, notes: list[str]) -> None:
     groups = {kind: [name for name in frame.columns if aside.get(name) == kind] for kind in Kind}
     parts = [f"{listed(names, 12)} ({kind.value})" for kind, names in groups.items() if names]
     if parts:
-        gower = ', or count categories with metric="gower"' * bool(groups[Kind.TEXT])
+        gower = ', name the rows with id=, or count categories with metric="gower"' * bool(
+            groups[Kind.TEXT]
+        )
         notes.append(f"Set aside: {'; '.join(parts)}. Choose with columns={gower}.")
 
 

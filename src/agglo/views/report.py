@@ -15,6 +15,7 @@ import jinja2
 
 from agglo.analysis.stabilizing import Stability
 from agglo.analysis.suggesting import MAX_K, Suggestion, suggestion_for
+from agglo.analysis.supporting import Support, support_for
 from agglo.analysis.tying import ties_if_cheap
 from agglo.core import output
 from agglo.core.errors import InputError, counted
@@ -51,6 +52,7 @@ def report(
     path: output.FilePath | None = None,
     *,
     stability: Stability | None = None,
+    support: Support | None = None,
     suggestion: Suggestion | None = None,
 ) -> Report:
     """A page that works offline: drag the cut, descend into branches, search, download labels.
@@ -62,6 +64,7 @@ def report(
         clusters: The cut that the page opens with. A `Tree` is cut at its largest gap.
         path: The .html file to write, if any.
         stability: What `agglo.stability` gave for these clusters, to be shown too.
+        support: What `agglo.support` gave for the tree, likewise.
         suggestion: What `agglo.suggest` gave. By default it is computed here.
     """
     tree, cut = tree_and_clusters(clusters, "report")
@@ -70,6 +73,7 @@ def report(
         output.check_outputs([path], (".html", ".htm"))
     if stability is not None and stability.clusters.labels.tolist() != cut.labels.tolist():
         raise InputError("stability= is for other clusters. Compute it for these.")
+    support = support_for(tree, support)
     with Job(progress=None, may_compile=False) as job:
         if suggestion is None and tree.origin and tree.origin.source is not None:
             suggestion = suggestion_for(tree, MAX_K, 0, job)
@@ -78,7 +82,10 @@ def report(
     if tree.names and tree.n_rows <= contents.MOST_ROWS:
         holds = "The page holds every row's name, the tree, and the profiles of its branches."
     page = Report(
-        _rendered(cut, holds, suggestion=suggestion, ties=ties, stability=stability), holds
+        _rendered(
+            cut, holds, suggestion=suggestion, ties=ties, stability=stability, support=support
+        ),
+        holds,
     )
     if path is not None:
         output.write_all({path: page.write})
@@ -105,6 +112,7 @@ def _rendered(clusters: Clusters, holds: str, **findings: Any) -> str:
         .render(
             headline=headline(clusters),
             notes=tree.notes,
+            k=clusters.k,
             cut=counted(clusters.k, "cluster"),
             holds=holds,
             folded=tree.n_rows > contents.MOST_ROWS,

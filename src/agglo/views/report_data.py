@@ -72,7 +72,7 @@ def _profiles(tree: Tree, nodes: Array, whole: bool) -> dict[int, dict[str, Any]
     most = PROFILED if origin.words is None else PROFILED_DOCUMENTS
     width = len(origin.table.columns) if origin.table is not None else 1
     most = min(most, PROFILED_CELLS // width)
-    top = np.isin(nodes, tree.merges[-min(TOP_MERGES, most // 2 + 1) :])
+    top = np.isin(nodes, tree.merges[-min(TOP_MERGES, most // 2 + 1) :]) | (counts == counts.max())
     chosen = np.argsort(-counts - tree.n_rows * top, kind="stable")[:most]
     chosen = chosen[(counts[chosen] > 1) | (origin.words is not None)]
     starts, stops, kept = starts[chosen], stops[chosen], tree.kept_rows
@@ -86,9 +86,9 @@ def _profiles(tree: Tree, nodes: Array, whole: bool) -> dict[int, dict[str, Any]
         }
         if origin.words is not None or number < 2 * TOP_MERGES:
             members = np.sort(points[starts[number] : stops[number]])
+            found[item]["terms"] = terms.of(members)
             if number >= EXACT:
                 members = members[evenly(len(members), SPARSE_MEMBERS)]
-            found[item]["terms"] = terms.of(members)
             if whole:
                 best = typical(origin.source, members, origin.weights, TITLES)
                 found[item]["typical"] = kept[best].tolist()

@@ -12,6 +12,7 @@ from agglo.tree.basis import Flat
 from agglo.tree.tree import Clusters, Tree
 
 MOST_CLUSTERS = 12
+LOPSIDED, LOPSIDED_ROWS = 0.95, 40
 METHODS = {
     None: "a given tree",
     "ward": "Ward linkage",
@@ -64,6 +65,17 @@ def cut_line(clusters: Clusters) -> str:
     if small := np.count_nonzero(clusters.labels[tree.kept_rows] < 0):
         line += f" Label -1: {counted(int(small), 'row')} in groups of under {cut.min_size}."
     return line
+
+
+def lopsided_line(clusters: Clusters) -> str:
+    """Empty, unless one cluster holds nearly every row."""
+    rows = len(clusters.basis.kept_rows)
+    if clusters.k < 2 or rows < LOPSIDED_ROWS or clusters.sizes[0] < LOPSIDED * rows:
+        return ""
+    said = "The cut only parts a few outlying rows from the rest."
+    if clusters.origin and clusters.origin.words is not None:
+        return f"{said} For topics of like size, try --divide or --linkage ward."
+    return f"{said} Try a larger --k, with --min-size to set such rows aside."
 
 
 def choice_line(suggestion: Suggestion | None) -> str:

@@ -104,10 +104,11 @@ export class Drawing {
   tipName(tip) {
     const { tree } = this;
     const [row] = tree.rows[tip] === 1 ? tree.members(tip) : [];
-    const terms = tree.data.profiles[tip]?.terms?.slice(0, 2).join(", ");
-    const count = `(${tree.rows[tip].toLocaleString("en")})`;
-    const name = [...(row === undefined ? `${terms ?? ""} ${count}`.trim() : tree.name(row))];
-    return name.length > 20 ? `${name.slice(0, 19).join("")}\u2026` : name.join("");
+    const terms = tree.data.profiles[tip]?.terms?.slice(0, 2).join(", ") ?? "";
+    const count = row === undefined ? ` (${tree.rows[tip].toLocaleString("en")})` : "";
+    const [name, room] = [[...(count ? terms : tree.name(row))], 20 - count.length];
+    const kept = name.length > room ? [...name.slice(0, room - 1), "\u2026"] : name;
+    return (kept.join("") + count).trim();
   }
 
   sharedLabel(node, labels) {

@@ -1,4 +1,4 @@
-"""Drawing a folded tree's lines and wedges, in any direction."""
+"""Drawing a folded tree's lines, wedges and support values, in any direction."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
 
+from agglo.analysis.supporting import FIRM, Support
 from agglo.core.records import Array
+from agglo.tree.tree import Tree
 from agglo.views.colours import colour
 from agglo.views.folding import Folded
 
+AU_COLOUR, MOST_SUPPORTED = "#b2182b", 180
 Projection = Callable[[Array, Array], Array]
 """From places along the leaves and heights, to points on the axes."""
 
@@ -47,3 +50,23 @@ def draw_branches(
     ax.add_collection(
         PolyCollection(wedges, facecolors=fills, edgecolors=fills, alpha=0.55, linewidths=0.4)
     )
+
+
+def draw_support(
+    ax: Any, tree: Tree, folded: Folded, project: Projection, support: Support, side: int = 1
+) -> None:
+    """At the highest merges but the root, to the right or, with `side` -1, to the left."""
+    for item in range(folded.tips, len(folded.nodes) - 1)[-MOST_SUPPORTED:]:
+        au = support.au[folded.nodes[item] - tree.n]
+        ax.annotate(
+            str(int(100 * au)),  # Rounded down, so that 95 is always over the bar.
+            project(folded.places[item], folded.heights[item]),
+            (side, 1),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            fontsize=6 if folded.tips > 24 else 8,
+            color=AU_COLOUR if au >= FIRM else "#666666",
+            fontweight="bold" if au >= FIRM else "normal",
+            in_layout=False,
+        )
+    ax.set_title(f"AU support in %; {100 * FIRM:.0f} or more in red", loc="right", fontsize=8)

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
+from agglo.analysis.supporting import support_for
 from agglo.core.errors import InputError, known_name, whole_number
 from agglo.core.records import Array
 from agglo.core.text import rounded, shown_width
@@ -23,7 +24,7 @@ from agglo.views.folding import (
     tip_names,
 )
 from agglo.views.plots import canvas
-from agglo.views.plots.branches import Projection, draw_branches, sideways, upright
+from agglo.views.plots.branches import Projection, draw_branches, draw_support, sideways, upright
 from agglo.views.plots.canvas import LARGEST_FONT, LETTER, LINE, SMALLEST_FONT, Shrinker
 from agglo.views.plots.topics import topic_legend
 
@@ -35,7 +36,6 @@ BAND = 0.045
 """The depth of the band of cluster numbers, as a share of the tree's height."""
 OPENING = 0.06
 """The share of a circle that is left open for the axis."""
-AU_COLOUR = "#b2182b"
 
 
 class Heights(NamedTuple):
@@ -108,8 +108,8 @@ def dendrogram(
     if clusters is not None:
         _draw_band(ax, folded, project, band, curve)
         topic_legend(ax, clusters)
-    if support is not None and support is not False:
-        _draw_support(ax, tree, folded, project, support, orientation)
+    if (support := support_for(tree, support)) is not None:
+        draw_support(ax, tree, folded, project, support)
     return ax
 
 
@@ -215,30 +215,3 @@ def _draw_band(ax: Any, folded: Folded, project: Projection, depth: float, curve
             style = {"ha": "center", "va": "center", "fontsize": size, "in_layout": False}
             ax.text(*at, str(label), color=ink_on(colour(label)), **style)
     ax.add_collection(PolyCollection(patches, facecolors=fills, linewidths=0))
-
-
-def _draw_support(
-    ax: Any, tree: Tree, folded: Folded, project: Projection, support: Any, orientation: str
-) -> None:
-    if support is True:
-        from agglo.analysis.supporting import support as compute
-
-        support = compute(tree)
-    other = getattr(support, "tree", None) or tree
-    if len(getattr(support, "au", ())) != tree.n - 1 or not np.array_equal(
-        other.heights, tree.heights
-    ):
-        raise InputError("support= is not for this tree. Pass agglo.support(tree), or True.")
-    for item in range(folded.tips, len(folded.nodes) - 1):
-        au = support.au[folded.nodes[item] - tree.n]
-        ax.annotate(
-            f"{100 * au:.0f}",
-            project(folded.places[item], folded.heights[item]),
-            (1, 1),
-            textcoords="offset points",
-            fontsize=6 if folded.tips > 24 else 8,
-            color=AU_COLOUR if au >= 0.95 else "#666666",
-            fontweight="bold" if au >= 0.95 else "normal",
-            in_layout=False,
-        )
-    ax.set_title("AU support in %; 95 or more in red", loc="right", fontsize=8)

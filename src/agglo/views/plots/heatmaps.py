@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
 
+from agglo.analysis.supporting import Support, support_for
 from agglo.build import cluster
 from agglo.core.errors import InputError
 from agglo.core.records import Array
@@ -14,14 +15,16 @@ from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.tree import Clusters, Tree
 from agglo.views.folding import cut_level, fold
 from agglo.views.plots import canvas
-from agglo.views.plots.branches import draw_branches, sideways, upright
+from agglo.views.plots.branches import draw_branches, draw_support, sideways, upright
 from agglo.views.plots.heatmap_values import shown_values
 from agglo.views.plots.strips import MISSING, draw_annotation, draw_clusters, joined_annotations
 
 MOST_NAMED, MOST_BRANCHES = 120, 500
 
 
-def heatmap(data: Any = None, annotations: Any = None, **options: Any) -> Any:
+def heatmap(
+    data: Any = None, annotations: Any = None, *, support: Any = None, **options: Any
+) -> Any:
     """Draw the values, with a tree of the rows and one of the columns. Returns the figure.
 
     Args:
@@ -29,6 +32,7 @@ def heatmap(data: Any = None, annotations: Any = None, **options: Any) -> Any:
         annotations: Strips beside the rows. A Series, dict or DataFrame is joined by row name,
             a list goes by position, and names pick columns of the clustered table. By default,
             the table's set-aside columns of a few categories; False for none.
+        support: The result of `agglo.support`, or True to compute it, for the tree of the rows.
     """
     result = data if isinstance(data, Tree | Clusters) else cluster(data, **options)
     if result is data and options:
@@ -41,7 +45,8 @@ def heatmap(data: Any = None, annotations: Any = None, **options: Any) -> Any:
     names = names if tree.names or n <= 40 else []
     count = strips.shape[1] + (clusters is not None)
     body = float(np.clip(0.3 * width, 2.4, 8)), float(np.clip(0.14 * n, 2.6, 9 + 5 * bool(names)))
-    widths = [1.3, *[0.2] * count, body[0]]
+    support = support_for(tree, support)
+    widths = [1.3 if support is None else 3.4, *[0.2] * count, body[0]]
     longest = 0.07 * max(map(len, names), default=0)
     figure = canvas.new_figure(sum(widths) + longest + 2.1, body[1] + 2)
     figure.get_layout_engine().set(
@@ -61,7 +66,7 @@ def heatmap(data: Any = None, annotations: Any = None, **options: Any) -> Any:
     main.yaxis.set_label_position("right")
     bands = f", averaged into {len(shown.values):,} bands" * (len(shown.values) < n)
     main.set_ylabel("" if names else f"{n:,} rows{bands}", fontsize=9)
-    _draw_tree(figure.add_subplot(grid[1, 0]), tree, clusters, False)
+    _draw_tree(figure.add_subplot(grid[1, 0]), tree, clusters, False, support)
     if shown.column_tree is not None:
         _draw_tree(figure.add_subplot(grid[0, count + 1]), shown.column_tree, None, True)
     keys = [Patch(color=MISSING, label="missing")] * bool(np.isnan(shown.values).any())
@@ -98,7 +103,9 @@ def _draw_values(ax: Any, values: Array, n: int) -> Any:
     )
 
 
-def _draw_tree(ax: Any, tree: Tree, clusters: Clusters | None, along_x: bool) -> None:
+def _draw_tree(
+    ax: Any, tree: Tree, clusters: Clusters | None, along_x: bool, support: Support | None = None
+) -> None:
     folded = fold(tree, clusters, MOST_BRANCHES, to_scale=True)
     draw_branches(ax, folded, upright if along_x else sideways, to_scale=True)
     span, depth = (-0.5, folded.counts[-1] - 0.5), (0, 1.03 * folded.heights.max() or 1)
@@ -110,6 +117,8 @@ def _draw_tree(ax: Any, tree: Tree, clusters: Clusters | None, along_x: bool) ->
     ax.set_xlabel(tree.quantity.replace(", ", ",\n"), fontsize=8)
     ax.tick_params(labelsize=7)
     canvas.show_spines(ax, "bottom")
+    if support is not None:
+        draw_support(ax, tree, folded, sideways, support, -1)
     if (level := cut_level(clusters)) is not None:
         ax.axvline(level, **canvas.DASHED)
 

@@ -180,5 +180,5 @@ def test_a_cut_that_only_parts_outliers_says_so(command):
     rows = np.random.default_rng(0).normal(size=(60, 2))
     np.save("even.npy", rows)
     np.save("outlier.npy", np.vstack([rows, [99, 99]]))
-    assert "outlying" in command("cluster", "outlier.npy", "--k", "2").out
-    assert "outlying" not in command("cluster", "even.npy", "--k", "2").out
+    assert "outlying" in command("cluster", "outlier.npy", "--k", "2")[1]
+    assert "outlying" not in command("cluster", "even.npy", "--k", "2")[1]

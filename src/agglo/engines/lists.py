@@ -22,7 +22,8 @@ BOUND = -1
 """The stamp of an entry that is only a lower bound."""
 DEAD = -2
 """The version of a slot whose cluster has merged into another."""
-LONGEST = 64
+LONGEST = 48
+"""Longer lists save few scans, and each entry costs 16 bytes a row."""
 
 
 class Shortlists(NamedTuple):

@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.data import embeddings
-from benchmarks.measure import measure, print_header, print_row, show_seconds
+from benchmarks.measure import measure, print_header, print_row
 
 CHECKED = 40
 MOMENTS = (0.02, 0.1, 0.25, 0.5, 0.7, 0.8, 0.9)
@@ -43,7 +43,7 @@ def run(only: list[str]) -> None:
     print_header("Work", "Time", "Peak MB", "Worst relative error", "Closest pairs")
     print_row(
         f"{n:,} x 384 float32, average cosine",
-        *(show_seconds(found.seconds), f"{found.peak:,.0f}"),
+        *(f"{found.seconds / 60:.1f} min", f"{found.peak:,.0f}"),
         *(f"{error:.1e}", f"{closest} of {CHECKED}"),
     )
     print()

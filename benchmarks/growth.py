@@ -33,13 +33,10 @@ def run(_only: list[str]) -> None:
     for ax, (linkage, metric, width, peers) in zip(figure.subplots(2, 2).flat, PANELS, strict=True):
         for contender in (by.agglo, *peers):
             work, times = partial(contender, linkage=linkage, metric=metric), []
+            # A peer needs warming too, or its import would outweigh a small run.
+            warm_up = partial(blobs, 3000 if contender is by.agglo else 50, width)
             for n in SIZES:
-                load = partial(blobs, n, width)
-                times.append(
-                    measure(
-                        load, work, contender is by.agglo, 0.3, partial(blobs, 3000, width)
-                    ).seconds
-                )
+                times.append(measure(partial(blobs, n, width), work, True, 0.3, warm_up).seconds)
                 if times[-1] > LONGEST or (n >= 30_000 and contender in (by.scipy, by.fastcluster)):
                     break
             name, colour, marker = LINES[contender]

@@ -44,6 +44,17 @@ def measure(
     return measurement
 
 
+def best_time(work: Callable[[], Any], patience: float = 0.1) -> tuple[float, Any]:
+    """The best of so many seconds' runs in this process, or of one; and the result."""
+    times: list[float] = []
+    while not times or sum(times) < patience:
+        result = None  # The last one must not count towards the peak.
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
 def in_new_process(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply_async(work, arguments).get()
@@ -54,15 +65,10 @@ def _measure(load: Any, work: Any, warm_up: Any, patience: float) -> Measurement
         work(warm_up())
     data = load()
     Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
-    before, times, result = _megabytes("VmRSS"), [], None
-    began = time.perf_counter()
-    while not times or time.perf_counter() - began < patience:
-        result = None
-        start = time.perf_counter()
-        result = work(data)
-        times.append(time.perf_counter() - start)
+    before = _megabytes("VmRSS")
+    seconds, result = best_time(lambda: work(data), patience)
     peak = _megabytes("VmHWM")
-    return Measurement(min(times), peak, peak - before, result)
+    return Measurement(seconds, peak, peak - before, result)
 
 
 def _megabytes(field: str) -> float:

@@ -1,6 +1,5 @@
 """Data that could make an engine slow, against blobs of the same size."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from benchmarks import contenders
 from benchmarks.data import blobs
-from benchmarks.measure import in_new_process, print_header, print_row
+from benchmarks.measure import best_time, in_new_process, print_header, print_row
 
 SIZES = (10_000, 40_000)
 LINKAGES = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
@@ -111,15 +110,7 @@ def _sweep(only: list[str]) -> None:
 
 def _times(shape: Callable[[int, int], Any], width: int, work: Any) -> list[float]:
     work(shape(SIZES[0], width))  # So that whatever this shape needs is compiled.
-    times = []
-    for n in SIZES:
-        rows, runs = shape(n, width), []
-        while sum(runs) < 0.1:
-            start = time.perf_counter()
-            work(rows)
-            runs.append(time.perf_counter() - start)
-        times.append(min(runs))
-    return times
+    return [best_time(partial(work, shape(n, width)))[0] for n in SIZES]
 
 
 def _cell(times: list[float], base: list[float]) -> str:

@@ -1,6 +1,5 @@
 """Rows against columns: the quickest peer's time over agglo's, for each linkage and metric."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from benchmarks import contenders as by
 from benchmarks.agreement import verdict
 from benchmarks.data import blobs
-from benchmarks.measure import in_new_process, print_header, print_row
+from benchmarks.measure import best_time, in_new_process, print_header, print_row
 from benchmarks.shapes import LINKAGES
 
 SIZES, WIDTHS = (1000, 3000, 10_000), (2, 8, 32, 128, 768)
@@ -41,17 +40,8 @@ def _cell(n: int, width: int, linkage: str, metric: str) -> str:
     if metric == "euclidean" and linkage in ("single", "ward", "centroid", "median"):
         peers += [by.linkage_vector, *[by.quitefastmst] * (linkage == "single")]
     by.agglo(rows, linkage, metric)
-    ours, tree = _best(partial(by.agglo, rows, linkage, metric))
-    times = {peer: _best(partial(peer, rows, linkage, metric)) for peer in peers}
+    ours, tree = best_time(partial(by.agglo, rows, linkage, metric))
+    times = {peer: best_time(partial(peer, rows, linkage, metric)) for peer in peers}
     agrees = verdict(tree, times[by.fastcluster][1], lambda: rows, linkage, metric)
     ratio = min(seconds for seconds, _ in times.values()) / ours
     return f"{ratio:.1f}x ({ours * 1000:,.1f} ms)" + f" {agrees}" * agrees.isupper()
-
-
-def _best(work: Callable[[], Any]) -> tuple[float, Any]:
-    times: list[float] = []
-    while sum(times) < 0.1:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result

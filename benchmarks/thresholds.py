@@ -1,12 +1,12 @@
 """Where one engine overtakes another. The constants in `agglo.engines.choose` come from here."""
 
-import time
+from functools import partial
 from typing import Any
 from unittest import mock
 
 from benchmarks import contenders
 from benchmarks.data import blobs
-from benchmarks.measure import in_new_process, print_header, print_row
+from benchmarks.measure import best_time, in_new_process, print_header, print_row
 from benchmarks.shapes import noise
 
 
@@ -25,7 +25,7 @@ def _sweep() -> None:
         for value in (first, second):
             with mock.patch.object(choose, name, value):
                 contenders.agglo(rows[:3000], linkage, metric)
-                times.append(_seconds(rows, linkage, metric))
+                times.append(best_time(partial(contenders.agglo, rows, linkage, metric), 0.3)[0])
         return f"{times[0] / times[1]:.2f}"
 
     def always(engine: Engine) -> Any:
@@ -64,12 +64,3 @@ def _sweep() -> None:
     print_header("Products' time over differences'", *map(str, widths))
     cells = (ratio(blobs(10_000, d), "average", "GRAM_COLUMNS", 0, 99) for d in widths)
     print_row("average, 10,000 rows", *cells)
-
-
-def _seconds(rows: Any, linkage: str, metric: str) -> float:
-    times: list[float] = []
-    while sum(times) < 0.3:
-        start = time.perf_counter()
-        contenders.agglo(rows, linkage, metric)
-        times.append(time.perf_counter() - start)
-    return min(times)

@@ -11,6 +11,7 @@ from agglo.core.places import known_by
 from agglo.core.records import Array
 from agglo.core.runtime.checkpoints import NO_CHECKPOINT, open_checkpoint
 from agglo.core.runtime.job import Job
+from agglo.engines import exactness
 from agglo.engines.merges import build_merges
 from agglo.engines.plan import Plan, plan
 from agglo.engines.run import Run
@@ -48,6 +49,7 @@ def cluster(
     beta: float | None = None,
     neighbors: int | None = None,
     p: float | None = None,
+    approximate: bool = False,
     optimal_ordering: bool = False,
     threads: int | None = None,
     progress: bool | None = None,
@@ -111,6 +113,9 @@ def cluster(
         1.4 sqrt(n), up to 30.
     p : float, optional
         Minkowski's power, 2 by default.
+    approximate : bool, default False
+        Under Ward, average, single or graph linkage, compare each cluster only with its likely
+        neighbours, in near-linear time. `Tree.exact` and the notes say whether that was done.
     optimal_ordering : bool, default False
         Flip merges so that neighbouring leaves are as close as they can be.
     threads : int, optional
@@ -154,7 +159,7 @@ def cluster(
     >>> cluster([0, 1, 3, 6], linkage="complete").heights
     array([1., 3., 6.])
     """
-    options = checked_options(linkage, metric, scale, p, beta, neighbors)
+    options = checked_options(linkage, metric, scale, p, beta, neighbors, approximate)
     table = columns, ignore, id, categories, transpose
     selection = Selection(*table, weights, connectivity, text, vectors, tfidf, unlisted, repeats)
     with Job(threads, progress) as job:
@@ -199,19 +204,26 @@ def build(
     """By the usual plan, unless a test or a benchmark has `chosen` another."""
     problem, notes = prepared.problem(), list(prepared.notes)
     chosen, saves, linkage = chosen or plan(problem), NO_CHECKPOINT, problem.linkage
+    if linkage.approximate and not chosen.approximate:
+        notes.append(exactness.exact_note(problem, chosen))
+        if not exactness.is_quick(problem, chosen):
+            job.announce(notes[-1])
     if checkpoint is not None:
+        named = [linkage.neighbors] * bool(linkage.neighbors) + ["approximate"] * chosen.approximate
         saves = open_checkpoint(
-            checkpoint, problem.source, linkage.code, linkage.beta, *problem[2:]
+            checkpoint, problem.source, linkage.code, linkage.beta, *problem[2:], *named
         )
         notes += ["The run resumed from its checkpoint."] * bool(saves.stage)
-    opened: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
+    opened: contextlib.AbstractContextManager[Any] = contextlib.nullcontext((None, chosen))
     if backend is not None:
         from agglo.engines import backends
 
         opened = backends.opened(backend, problem, chosen, notes)
-    with known_by(prepared.leaf_places), opened as backend:
+    with known_by(prepared.leaf_places), opened as (backend, chosen):
         merges = build_merges(problem, Run(chosen, job, saves), backend)
-    return dressed(Tree(*merges), prepared, notes)
+    if chosen.approximate:
+        notes.append(exactness.approximate_note(problem, merges.audited))
+    return dressed(Tree(*merges[:4], exact=not chosen.approximate), prepared, notes)
 
 
 def dressed(bare: Tree, prepared: Prepared, notes: list[str]) -> Tree:
@@ -220,7 +232,7 @@ def dressed(bare: Tree, prepared: Prepared, notes: list[str]) -> Tree:
     if edges is not None and leaf_of_row is not None:
         edges = np.flatnonzero(leaf_of_row >= 0)[edges]
     about = prepared.names, tuple(notes), prepared.linkage.name, prepared.origin, leaf_of_row
-    return Tree(bare.merges, bare.heights, bare.sizes, edges, *about)
+    return Tree(bare.merges, bare.heights, bare.sizes, edges, *about, bare.exact)
 
 
 def linkage(

@@ -31,7 +31,7 @@ def problem_of(tree: Tree, work: str) -> Problem:
 def linkage_of(tree: Tree, work: str) -> Linkage:
     if tree.origin is None or tree.linkage not in LINKAGES:
         raise InputError(f"{work} needs a tree that was built by a linkage, with agglo.cluster.")
-    return linkage_in(tree.origin, tree.linkage)
+    return linkage_in(tree.origin, tree.linkage)._replace(approximate=not tree.exact)
 
 
 def fitted(tree: Tree, cut: Cut) -> Cut:

@@ -20,7 +20,8 @@ def check_methods(given: Given, cuts: list[Cut]) -> None:
         raise InputError(
             "--buckshot needs a number for --k, and no --divide, --min-size or --strays."
         )
-    for name in ("trace", "stability", "support", "optimal_ordering", "backend", "checkpoint"):
+    building = "optimal_ordering", "approximate", "backend", "checkpoint"
+    for name in ("trace", "stability", "support", *building):
         if getattr(given, name) and (given.divide or given.buckshot):
             raise InputError(f"{option(name)} needs a tree that is built by a linkage. Drop it.")
 

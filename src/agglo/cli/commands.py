@@ -12,7 +12,7 @@ from agglo.core.runtime.job import Job
 
 CUT = "k height similarity min_size strays"
 METRIC = "metric scale p"
-LINKAGE = "linkage beta neighbors optimal_ordering"
+LINKAGE = "linkage beta neighbors approximate optimal_ordering"
 MATRIX = "distances similarities unlisted repeats"
 TABLE = "columns ignore categories id weights transpose"
 TEXT = "text vectors min_df max_df ngrams chars stop_words numbers sublinear"
@@ -93,7 +93,7 @@ COMMANDS = [
     _command(
         "steps.dedupe",
         "Group near-duplicates, and mark one row to keep in each group.",
-        f"file output least metric {TEXT} columns ignore id {READING} {RUNNING}",
+        f"file output least approximate metric {TEXT} columns ignore id {READING} {RUNNING}",
         TABLES,
     ),
 ]

@@ -87,7 +87,7 @@ def prepared_input(given: Given, has_linkage: bool = True, finds: bool = False) 
         )
     linkage = given.linkage if has_linkage else "average"
     options = checked_options(
-        linkage, given.metric, given.scale, given.p, given.beta, given.neighbors
+        linkage, given.metric, given.scale, given.p, given.beta, given.neighbors, given.approximate
     )._replace(finds=finds)
     if given.distances and given.similarities:
         raise InputError(f"Give only one of {option('distances')} and {option('similarities')}.")

@@ -47,6 +47,9 @@ class Given:
     )
     beta: float | None = _option("Flexible linkage's parameter (-0.25).", "B")
     neighbors: int | None = _option("Graph linkage's edges for each row (up to 30).", "N")
+    approximate: bool = _option(
+        "Compare only likely neighbours. For millions of wide rows or documents.", default=False
+    )
     optimal_ordering: bool = _option("Put like leaves side by side (up to 10,000).", default=False)
     metric: str | None = _option(
         "euclidean, cosine, correlation, cityblock, gower, haversine, levenshtein, jaro-winkler, "

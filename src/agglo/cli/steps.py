@@ -144,7 +144,7 @@ def dedupe(given: Given) -> None:
         prepared = dedupe.prepare_for_dedupe(data, keywords(given, data) | {"metric": given.metric})
     delivery.check_room(given, prepared.origin.rows.shape[0], 3, prepared.origin.table)
     with Job(given.threads, given.progress) as job:
-        clusters = dedupe.deduped(prepared, given.least, job)
+        clusters = dedupe.deduped(prepared, given.least, given.approximate, job)
     written = delivery.write_table(
         given, labels.label_table([clusters], [("keep", dedupe.keepers(clusters))])
     )

@@ -14,12 +14,12 @@ from agglo.distances import Source, Tiling
 from agglo.distances.pairs import Pairs, as_pairs
 from agglo.distances.points import Points, as_points
 from agglo.distances.tiles.table import tiles_of
-from agglo.engines import duplicates
+from agglo.engines import duplicates, exactness
 from agglo.engines.algorithms import boruvka, connectivity, heap, kruskal, matrix, nn_chain, prim
 from agglo.engines.algorithms.graph import adjacency, greedy, spanning
 from agglo.engines.algorithms.merge_order import greedy_order, sort_joins
 from agglo.engines.backends import Backend, PairBackend
-from agglo.engines.plan import Algorithm, Route, SpaceKind
+from agglo.engines.plan import Algorithm, Route, SpaceKind, can_approximate
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.engines.scans import MemberScan, MomentScan, Scan, condensed
@@ -27,11 +27,14 @@ from agglo.engines.scans.gemm.scan import GemmScan
 from agglo.engines.scans.kdtree import nodes
 from agglo.engines.scans.kdtree.scan import KdTreeScan
 from agglo.engines.scans.pairs import PairScan
-from agglo.engines.shortlists.lists import Shortlists, live_slots, new_shortlists
+from agglo.engines.shortlists.lists import DEAD, Shortlists, clear_lists, live_slots, new_shortlists
 from agglo.engines.spaces import Space
 from agglo.engines.spaces.bounded import new_bounded
 from agglo.engines.spaces.members import new_members
 from agglo.engines.spaces.moments import Moments, new_moments
+from agglo.engines.spaces.sums import Sums, new_sums
+from agglo.engines.scans.inverted import InvertedScan
+from agglo.engines.scans.cells.scan import CellScan
 from agglo.rules.linkages import Linkage
 
 
@@ -53,9 +56,20 @@ def find_joins(problem: Problem, run: Run, backend: Backend | None) -> Joins:
         distinct = np.flatnonzero(firsts == np.arange(len(firsts))).astype(np.int32)
         if len(distinct) < len(firsts):
             masses = duplicates.pooled_masses(masses, firsts, distinct)
-            joins = _by_route(source.take(distinct), linkage, masses, run, backend)
-            return duplicates.expand(joins.renamed(distinct), firsts)
+            return duplicates.expand(_pooled(source, linkage, masses, distinct, run, backend), firsts)
     return _by_route(source, linkage, masses, run, backend)
+
+
+def _pooled(
+    source: Source, linkage: Linkage, masses: Array, distinct: Array, run: Run, backend: Backend | None
+) -> Joins:
+    """The joins among the distinct rows, which have these masses."""
+    is_wide = run.plan.route in (Route.GEMM, Route.CELLS)
+    if not (is_wide and run.plan.algorithm is Algorithm.NN_CHAIN and 2 * len(distinct) > len(source)):
+        return _by_route(source.take(distinct), linkage, masses, run, backend).renamed(distinct)
+    # Wide rows are not worth copying to leave out a few. Their slots are dead from the start.
+    spread_out = masses.take(np.searchsorted(distinct, np.arange(len(source))), 1, mode="clip")
+    return _by_chains(source, linkage, spread_out, run, backend, distinct)
 
 
 def _by_route(
@@ -70,33 +84,67 @@ def _by_route(
         return _on_listed(as_pairs(source), linkage, masses[0], run)
     if route is Route.ROWS:
         return prim.on_points(as_points(source), run.job)
-    lists, space, scan, among = new_scan(source, linkage, masses, run, backend)
-    rows = lists.first_rows
+    if run.plan.algorithm is Algorithm.NN_CHAIN:
+        return _by_chains(source, linkage, masses, run, backend)
+    lists, space, scan, _ = new_scan(source, linkage, masses, run, backend)
     if run.plan.algorithm is Algorithm.BORUVKA:
-        return sort_joins(boruvka.span(lists, space, scan, run).renamed(rows))
-    if run.plan.algorithm is Algorithm.HEAP:
-        return heap.agglomerate(lists, cast(Moments, space), cast(MomentScan, scan), run).renamed(
-            rows
-        )
+        return sort_joins(boruvka.span(lists, space, scan, run).renamed(lists.first_rows))
+    joins = heap.agglomerate(lists, cast(Moments, space), cast(MomentScan, scan), run)
+    return joins.renamed(lists.first_rows)
+
+
+def _by_chains(
+    source: Source,
+    linkage: Linkage,
+    masses: Array,
+    run: Run,
+    backend: Backend | None,
+    live: Array | None = None,
+) -> Joins:
+    lists, space, scan, among = new_scan(source, linkage, masses, run, backend, live)
+    rows, n = lists.first_rows, len(source if live is None else live)
     joins = nn_chain.agglomerate(lists, space, scan, run, min(run.sizes.handover, n // 2))
-    if among is not None and len(joins.low) < n - 1:
+    del scan
+    if run.plan.approximate and len(joins.low) < n - 1:
+        joins = joins.followed_by(_finish_exactly(as_points(source), lists, space, run))
+    elif among is not None and len(joins.low) < n - 1:
         left = live_slots(lists)
         left = left[np.argsort(rows[left])]
         rest = matrix.agglomerate(among(left), linkage, space.masses.take(left, axis=1), run)
         joins = joins.followed_by(rest.renamed(left))
-    return greedy_order(joins.renamed(rows), n)
+    return greedy_order(joins.renamed(rows), len(source))
+
+
+def _finish_exactly(points: Points, lists: Shortlists, space: Space, run: Run) -> Joins:
+    """The floors of an approximate scan are guesses, so the lists start afresh."""
+    clear_lists(lists, live_slots(lists))
+    with run.job.part(run.job.threads) as quiet:
+        run = Run(run.plan._replace(approximate=False), quiet)
+        if isinstance(space, Sums):
+            scan: Scan = InvertedScan(lists, space, points.width, run)
+        else:
+            scan = GemmScan(points, lists, cast(Moments, space), run, None)
+        return nn_chain.agglomerate(lists, space, scan, run, 0)
 
 
 def new_scan(
-    source: Source, linkage: Linkage, masses: Array, run: Run, backend: Backend | None
+    source: Source, linkage: Linkage, masses: Array, run: Run, backend: Backend | None, live: Array | None = None
 ) -> Parts:
-    """The plan's space and scan, with empty shortlists."""
+    """The plan's space and scan, with empty shortlists. The scans of wide rows take `live` slots."""
     if run.plan.route is Route.KDTREE:
         return _on_kdtree(as_points(source), linkage, masses, run)
-    run.job.progress.forecast = Forecast(run.plan.after_scan)
+    hints = not run.plan.approximate and can_approximate(source, linkage)
+    run.job.progress.forecast = Forecast(run.plan.after_scan, exactness.hint() * hints)
     lists = new_shortlists(np.arange(len(source)), run.sizes.list_length)
-    if run.plan.route is Route.GEMM:
+    if live is not None:
+        lists.versions[:], lists.versions[live] = DEAD, 0
+    if run.plan.space is SpaceKind.SUMS:
+        sums = new_sums(as_points(source), linkage, masses)
+        return Parts(lists, sums, InvertedScan(lists, sums, source.width, run))
+    if run.plan.route in (Route.GEMM, Route.CELLS):
         moments = new_moments(points := as_points(source), linkage, masses)
+        if run.plan.approximate:
+            return Parts(lists, moments, CellScan(points, lists, moments, run))
         return Parts(
             lists, moments, GemmScan(points, lists, moments, run, backend.gemm if backend else None)
         )

@@ -32,16 +32,19 @@ class Merges(NamedTuple):
     heights: Array
     sizes: Array
     edges: Array | None
+    audited: float | None = None
+    """For an approximate tree, the share of a sample that was as in the exact one."""
 
 
 def build_merges(problem: Problem, run: Run, backend: "Backend | None" = None) -> Merges:
     n, linkage, number_nodes = len(problem.source), problem.linkage, union_find.number_nodes
     source = problem.source.squared_for(linkage)
+    audited = None
     if n == 1 or run.checkpoint.stage == DONE:
         joins = Joins.empty(n - 1)
         run.checkpoint.restore(DONE, list(joins))
     elif linkage.on_graph:
-        joins = graph_linkage.find_joins(problem, run, backend, lambda own: _spanned(own, run.job))
+        joins, audited = graph_linkage.find_joins(problem, run, backend, lambda own: _spanned(own, run.job))
     else:
         joins = _joins(Problem(source, *problem[1:]), run, backend)
     if run.plan.compiled and n > 1:
@@ -51,13 +54,17 @@ def build_merges(problem: Problem, run: Run, backend: "Backend | None" = None) -
     number_nodes(joins.low, joins.high, np.empty(3 * n, np.int32), children, sizes)
     edges = np.column_stack(joins[:2]).astype(np.int64) if linkage.spanning else None
     if linkage.on_graph:
-        return Merges(children, np.maximum.accumulate(joins.values), sizes, None)
+        return Merges(children, np.maximum.accumulate(joins.values), sizes, None, audited)
     if source.width and (source.exponent > 0 or source.traits.takes_p):
         _refuse_underflow(as_points(source), joins)
+    if run.plan.approximate:
+        from agglo.engines.audit import mutual_share
+
+        audited = mutual_share(as_points(source), linkage, problem.masses()[0], joins, run.job)
     # Under links, a centroid may come nearer to a cluster that its parts had no link to.
     inverts = linkage.inverts or (problem.links is not None and linkage.euclidean)
     values = joins.values if inverts else np.maximum.accumulate(joins.values)
-    return Merges(children, _heights(values, source, problem.source), sizes, edges)
+    return Merges(children, _heights(values, source, problem.source), sizes, edges, audited)
 
 
 def open_matrix(problem: Problem, job: Job) -> tuple[textbook.Matrix, Callable[[Array], Array]]:
@@ -71,8 +78,8 @@ def open_matrix(problem: Problem, job: Job) -> tuple[textbook.Matrix, Callable[[
 
 def _spanned(problem: Problem, job: Job) -> tuple[Array, Array]:
     with job.part(job.threads) as own:
-        _, heights, _, edges = build_merges(problem, Run(plan(problem), own))
-    return np.asarray(edges), heights
+        merges = build_merges(problem, Run(plan(problem), own))
+    return np.asarray(merges.edges), merges.heights
 
 
 def _joins(problem: Problem, run: Run, backend: "Backend | None" = None) -> Joins:

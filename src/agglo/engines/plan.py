@@ -1,4 +1,5 @@
-"""What runs: the algorithm, its space and scan, and their sizes. No plan changes the tree.
+"""What runs: the algorithm, its space and scan, and their sizes. Only an approximate plan
+changes the tree.
 
 `python -m benchmarks thresholds` measures where one route overtakes another.
 """
@@ -18,7 +19,7 @@ from agglo.rules.linkages import LINKAGES, Linkage
 
 
 class Route(Enum):
-    """Where the values between clusters come from. The last three are the scans."""
+    """Where the values between clusters come from. The last five are the scans."""
 
     SMALL = "the matrix, in NumPy or compiled to the same bits"
     MATRIX = "the matrix"
@@ -28,10 +29,12 @@ class Route(Enum):
     KDTREE = "a k-d tree over the centroids"
     GEMM = "float32 products of the centroids"
     PAIRS = "tiles of point pairs"
+    INVERTED = "an inverted index of sparse centroids"
+    CELLS = "the centroids in the nearest k-means cells"
 
 
 Algorithm = Enum("Algorithm", "MATRIX PRIM BORUVKA NN_CHAIN HEAP CONNECTIVITY KRUSKAL GRAPH")
-SpaceKind = Enum("SpaceKind", "MOMENTS MEMBERS BOUNDED")
+SpaceKind = Enum("SpaceKind", "MOMENTS MEMBERS BOUNDED SUMS")
 
 
 class Thresholds(NamedTuple):
@@ -62,6 +65,10 @@ class Thresholds(NamedTuple):
     """Up to this many rows x rows x columns, a second thread costs more than it saves."""
     longer_lists: tuple[int, ...] = (1 << 22, 1 << 27)
     """Past each of these numbers of cells, the GEMM scan's shortlists double in length."""
+    shared_columns: float = 4
+    """The inverted index pays while two sparse rows share, on average, no more columns than this."""
+    exact_rows: int = 20_000
+    """Up to here the exact tree is about as quick as an approximate one."""
     memo_bytes: int = 1 << 26
     """The pairs scan's memos take about this much, but number from 8 to 256."""
 
@@ -69,7 +76,10 @@ class Thresholds(NamedTuple):
 class Sizes(NamedTuple):
     list_length: int = 0
     handover: int = 0
-    """The matrix algorithm takes over at this many clusters, or at n / 2 if that is fewer."""
+    """At this many clusters, or at n / 2 if that is fewer, the matrix algorithm takes over; or
+    from an approximate scan, the exact one."""
+    round_clusters: int = 0
+    """Down to this many clusters, all mutual pairs merge at once. 0 leaves them all to chains."""
     memos: int = 0
     memo_members: int = 24
     """How many clusters keep a memo; and the least members for that. Fewer are cheap to scan."""
@@ -81,6 +91,11 @@ class Sizes(NamedTuple):
     """Where more than this share of a tile passes the sieve, BLAS is quicker. 0 is no sieve."""
     axes: int | None = None
     """How many principal axes the sieve codes. By default a sample decides; 0 is the columns."""
+    cell: int = 256
+    probes: int = 20
+    """The usual clusters in a k-means cell, and the cells in which each looks for neighbours."""
+    postings: int = 8192
+    """About how many of them a cluster reads, in an approximate scan of the inverted index."""
     leaf_size: int = 20
     searches_per_task: int = 2048
     """These two are the k-d tree's."""
@@ -109,15 +124,21 @@ class Plan(NamedTuple):
     sizes: Sizes = Sizes()
     after_scan: float | None = None
     """For the forecast: what usually follows the first scan, as a multiple of its time."""
+    approximate: bool = False
+    """Whether the scan compares each cluster only with likely neighbours."""
 
 
 USUAL = Thresholds()
 LONGEST_LIST = 48
 """Longer shortlists save few scans, and each entry costs 16 bytes a row."""
+WIDEST_CODES = 1 << 15
+"""Up to this many columns, no sum of products of bytes overflows."""
 SIZES = {
     Route.KDTREE: Sizes(list_length=4, handover=2048),
-    Route.GEMM: Sizes(list_length=16),
+    Route.GEMM: Sizes(list_length=16, round_clusters=1024),
     Route.PAIRS: Sizes(list_length=32, handover=5600),
+    Route.INVERTED: Sizes(list_length=32, round_clusters=1024),
+    Route.CELLS: Sizes(list_length=16, round_clusters=1024),
 }
 HEAP_SIZES = Sizes(list_length=4, sieve_share=0)
 """The heap scans each cluster alone, as it is made. Neither long lists nor a sieve would help."""
@@ -141,18 +162,31 @@ def plan(problem: Problem, route: Route | None = None, limits: Thresholds = USUA
         algorithm = Algorithm.KRUSKAL if linkage.spanning else Algorithm.GRAPH
         return Plan(Route.LISTED, algorithm, source.tiling)
     source = source.squared_for(linkage)
-    route = route or _quickest(source, linkage, limits)
+    approximate = linkage.approximate and can_approximate(source, linkage, limits)
+    route = route or _quickest(source, linkage, approximate, limits)
+    approximate = route is Route.CELLS or (approximate and route is Route.INVERTED)
     tiling = _tiling(source, route, limits)
     pools = linkage.weights and _copies_are_alike(source)
     sizes = _sizes(source, linkage, route, limits)
     sizes = sizes._replace(tile_side=TILE_SIDES.get(tiling, 256))
+    sizes = sizes._replace(handover=limits.exact_rows) if approximate else sizes
     if route in (Route.MATRIX, Route.ROWS):
         return Plan(route, on_matrix, tiling, True, pools, None, sizes)
     algorithm = Algorithm.NN_CHAIN if linkage.reducible else Algorithm.HEAP
     algorithm = Algorithm.BORUVKA if linkage.spanning else algorithm
     space = SpaceKind.MOMENTS if _has_moments(source, linkage) else SpaceKind.BOUNDED
-    space = SpaceKind.MEMBERS if route is Route.PAIRS else space
-    return Plan(route, algorithm, tiling, True, pools, space, sizes, _after_scan(linkage, route))
+    space = {Route.PAIRS: SpaceKind.MEMBERS, Route.INVERTED: SpaceKind.SUMS}.get(route, space)
+    after_scan = _after_scan(linkage, route)
+    return Plan(route, algorithm, tiling, True, pools, space, sizes, after_scan, approximate)
+
+
+def can_approximate(source: Source, linkage: Linkage, limits: Thresholds = USUAL) -> bool:
+    """Whether there is an approximate scan, and it is worth while. The source is as measured."""
+    if not linkage.approximates or len(source) <= limits.exact_rows:
+        return False
+    if _has_moments(source, linkage):
+        return source.width <= WIDEST_CODES and not _suits_kdtree(source, linkage, limits)
+    return _has_sums(source, linkage)
 
 
 def _for_neighbours(problem: Problem, route: Route | None, limits: Thresholds) -> Plan:
@@ -160,7 +194,8 @@ def _for_neighbours(problem: Problem, route: Route | None, limits: Thresholds) -
     limits = limits._replace(
         prim_rows=(), few_rows=0, matrix_rows=0, wide_rows=0, uncompiled_rows=0
     )
-    found = plan(problem._replace(linkage=LINKAGES["single"]), route, limits)
+    single = LINKAGES["single"]._replace(approximate=problem.linkage.approximate)
+    found = plan(problem._replace(linkage=single), route, limits)
     compiled = found.route is not Route.SMALL
     return found._replace(algorithm=Algorithm.GRAPH, compiled=compiled, after_scan=0.2)
 
@@ -171,7 +206,7 @@ def _is_small(source: Source, limits: Thresholds) -> bool:
     return n <= limits.small_rows and not costly
 
 
-def _quickest(source: Source, linkage: Linkage, limits: Thresholds) -> Route:
+def _quickest(source: Source, linkage: Linkage, approximate: bool, limits: Thresholds) -> Route:
     n, width, tiling = len(source), source.width, source.tiling
     if tiling is Tiling.DENSE:
         most = next((rows for columns, rows in limits.prim_rows if width <= columns), 0)
@@ -182,7 +217,11 @@ def _quickest(source: Source, linkage: Linkage, limits: Thresholds) -> Route:
         if pays and _suits_kdtree(source, linkage, limits):
             return Route.KDTREE
         if moments and n > limits.matrix_rows:
-            return Route.GEMM
+            return Route.CELLS if approximate else Route.GEMM
+    if n > limits.matrix_rows and _has_sums(source, linkage):
+        uses = np.bincount(as_points(source).rows.indices).astype(float)
+        if approximate or uses @ uses < limits.shared_columns * n * n:
+            return Route.INVERTED
     most = limits.matrix_rows
     if width >= limits.wide_columns and tiling is not Tiling.SPARSE:
         most = limits.wide_rows
@@ -193,6 +232,12 @@ def _quickest(source: Source, linkage: Linkage, limits: Thresholds) -> Route:
 
 def _has_moments(source: Source, linkage: Linkage) -> bool:
     return linkage.moments and source.traits.linear and source.tiling is Tiling.DENSE
+
+
+def _has_sums(source: Source, linkage: Linkage) -> bool:
+    sums = linkage.moments and linkage.needs_no_matrix and not linkage.halves
+    is_sparse = source.traits.linear and source.tiling is Tiling.SPARSE
+    return sums and is_sparse and as_points(source).rows.nnz < 1 << 31
 
 
 def _suits_kdtree(source: Source, linkage: Linkage, limits: Thresholds) -> bool:
@@ -240,6 +285,6 @@ def _after_scan(linkage: Linkage, route: Route) -> float | None:
     """Measured on embeddings and on mixtures."""
     if route is Route.KDTREE:
         return None
-    if route is Route.GEMM and linkage.reducible:
+    if route in (Route.GEMM, Route.CELLS, Route.INVERTED) and linkage.reducible:
         return 1.4 if linkage.weighed else 1
     return 0.3 if linkage.spanning else 4

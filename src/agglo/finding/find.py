@@ -19,7 +19,7 @@ from agglo.tree.cuts import Cut
 from agglo.tree.ordering import check_orderable
 from agglo.tree.tree import Tree
 
-NAMES = ("linkage", "metric", "scale", "p", "beta", "neighbors")
+NAMES = ("linkage", "metric", "scale", "p", "beta", "neighbors", "approximate")
 DATA = ("distances", "similarities", "vectors", "weights")
 """A list that one of these holds is the user's data, which no note may spell out."""
 SAME_CLUSTERS = 0.8
@@ -66,7 +66,8 @@ def find_clusters(
     Returns
     -------
     Clusters
-        A cut of an exact tree. Its notes end with the `cluster` and `cut` call that repeats it.
+        A cut of a tree, which is exact unless `approximate` is given. Its notes end with the
+        `cluster` and `cut` call that repeats it.
 
     Examples
     --------
@@ -121,7 +122,8 @@ def found(
             f"Change it with {option('linkage')}."
         )
     is_whole = winner is not None and winner.trial.tree.n == len(problem.source)
-    if winner and is_whole and running.backend is None and running.checkpoint is None:
+    is_plain = running.backend is running.checkpoint is None and not prepared.linkage.approximate
+    if winner and is_whole and is_plain:
         tree = build.dressed(winner.trial.tree, prepared, prepared.notes)
     else:
         tree = build.build(prepared, job, running.backend, running.checkpoint)

@@ -15,6 +15,7 @@ from agglo.core.seeds import sample_of, seeded
 from agglo.distances.points import Points, as_points, has_means
 from agglo.engines.problem import Problem
 from agglo.jit.policy import postponed
+from agglo.distances.means import centroids
 from agglo.methods import kmeans
 from agglo.prepare.prepared import Prepared
 from agglo.rules import metrics
@@ -86,9 +87,9 @@ def scattered(prepared: Prepared, k: int, seed: int, job: Job, least: int = 0) -
     return flat_clusters("buckshot", prepared._replace(notes=[*prepared.notes, note]), groups)
 
 
-def flat_clusters(method: str, prepared: Prepared, groups: Array) -> Clusters:
+def flat_clusters(method: str, prepared: Prepared, groups: Array, exact: bool = True) -> Clusters:
     leaves = np.arange(len(groups)) if prepared.leaf_of_row is None else prepared.leaf_of_row
-    flat = Flat(method, prepared.names, tuple(prepared.notes), prepared.origin, leaves)
+    flat = Flat(method, prepared.names, tuple(prepared.notes), prepared.origin, leaves, exact)
     return Clusters(*cuts.label(np.append(groups, -1)[leaves]), None, flat=flat)
 
 
@@ -176,5 +177,5 @@ def _groups(
     )
     seeds = tree_of(Problem(euclidean, LINKAGES["ward"], weights[sample]), job).apply(Cut(k))
     rows = points.rows if points.sparse else kmeans.rows_of(points, np.arange(n))
-    centres = kmeans.centroids(rows[sample], seeds.labels, weights[sample], k)
+    centres = centroids(rows[sample], seeds.labels, weights[sample], k)
     return kmeans.lloyd(rows, centres, weights, points.formula == metrics.COSINE, job), len(sample)

@@ -4,6 +4,7 @@ No cluster under the threshold can span two rows that no chain of similar pairs 
 pass finds the connected parts, and only those get a tree: nearly all of them are a single row.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,14 @@ from agglo.core.errors import InputError, option, real_number
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job
 from agglo.distances.points import Points, as_points, has_means
+from agglo.core.runtime.forecast import Forecast
+from agglo.engines import exactness
+from agglo.engines.plan import can_approximate
 from agglo.engines.problem import Problem
 from agglo.methods.buckshot import flat_clusters
-from agglo.methods.near_pairs import connected_parts
+from agglo.methods.near_pairs import connected_parts, likely_parts
 from agglo.prepare.matrices.given import holds_pairs
-from agglo.prepare.options import Selection
+from agglo.prepare.options import Selection, checked_flag
 from agglo.prepare.prepared import Prepared
 from agglo.rules.linkages import LINKAGES
 from agglo.tree import cuts
@@ -36,6 +40,7 @@ def dedupe(
     data: Any,
     similarity: float = 0.9,
     *,
+    approximate: bool = False,
     threads: int | None = None,
     progress: bool | None = None,
     **options: Any,
@@ -49,6 +54,9 @@ def dedupe(
     similarity : float, default 0.9
         The least similarity within a group: the cosine or, under `metric="levenshtein"` or
         `"jaro-winkler"`, 1 less that distance.
+    approximate : bool, default False
+        Compare each document or vector only with its likely neighbours, in near-linear time. A few
+        near-duplicates may be missed, but every pair in a group still has the similarity.
     threads : int, optional
         By default, as many as the cores that the process may use.
     progress : bool, optional
@@ -68,7 +76,7 @@ def dedupe(
     """
     real_number(similarity, "similarity", -1, 1)
     with Job(threads, progress) as job:
-        return deduped(prepare_for_dedupe(data, options), similarity, job)
+        return deduped(prepare_for_dedupe(data, options), similarity, checked_flag(approximate), job)
 
 
 def prepare_for_dedupe(data: Any, options: dict[str, Any]) -> Prepared:
@@ -91,7 +99,7 @@ def prepare_for_dedupe(data: Any, options: dict[str, Any]) -> Prepared:
     return prepared
 
 
-def deduped(prepared: Prepared, similarity: float, job: Job) -> Clusters:
+def deduped(prepared: Prepared, similarity: float, approximate: bool, job: Job) -> Clusters:
     source = prepared.problem().source
     cut = Cut(similarity=real_number(similarity, "similarity", -1, 1))
     if not (
@@ -104,7 +112,14 @@ def deduped(prepared: Prepared, similarity: float, job: Job) -> Clusters:
         )
     job.use_blas()
     points, copies = _distinct(as_points(source))
-    groups = connected_parts(points, similarity, job)
+    could = can_approximate(points, LINKAGES["single"]) and similarity > 0
+    if is_approximate := approximate and could:
+        groups, share = likely_parts(points, similarity, job)
+        prepared.notes.append(_approximate_note(share))
+    else:
+        job.progress.forecast = Forecast(None, exactness.hint() * could)
+        groups = connected_parts(points, similarity, job)
+        prepared.notes.extend([_exact_note(points)] * approximate)
     order = np.argsort(groups, kind="stable")
     ends = np.flatnonzero(np.diff(groups[order], append=-1)) + 1
     sizes = np.diff(ends, prepend=0)
@@ -117,7 +132,21 @@ def deduped(prepared: Prepared, similarity: float, job: Job) -> Clusters:
             if not kept.all():
                 groups[members] = members[cuts.groups_of(tree.layout, kept)]
             job.progress.report("Checking groups", done, len(ends))
-    return flat_clusters("dedupe", prepared, groups[copies])
+    return flat_clusters("dedupe", prepared, groups[copies], not is_approximate)
+
+
+def _approximate_note(share: float | None) -> str:
+    found = f"{math.floor(100 * (share or 0) + 1e-9)}% of those that have a near-duplicate were linked to one"
+    return (
+        "The groups are approximate, as only likely neighbours were compared. In a sample of rows, "
+        f"held against all, {'none had a near-duplicate' if share is None else found}. Drop "
+        f"{option('approximate', True)} to miss none."
+    )
+
+
+def _exact_note(points: Points) -> str:
+    why = "does not cover strings" if points.traits.strings else "would save little time here"
+    return f"The groups are exact, as {option('approximate', True)} {why}."
 
 
 def _distinct(points: Points) -> tuple[Points, Array]:

@@ -14,6 +14,7 @@ from agglo.core.seeds import seeded
 from agglo.distances import Source
 from agglo.distances.pairs import has_infinity
 from agglo.distances.points import Points
+from agglo.distances.means import centroids
 from agglo.methods import kmeans
 from agglo.prepare.prepared import Prepared
 from agglo.rules.ties import key
@@ -164,7 +165,7 @@ def _bisecting(points: Points, weights: Array, seed: int, job: Job) -> tuple[Hei
             labels = kmeans.lloyd(
                 rows, np.vstack([first, _dense(rows[[second]])]), own, False, quiet
             )
-            means = kmeans.centroids(rows, labels, own, 2)
+            means = centroids(rows, labels, own, 2)
             trials.append(
                 (np.bincount(labels, own).prod() * ((means[0] - means[1]) ** 2).sum(), labels)
             )

@@ -11,6 +11,7 @@ from agglo.core.errors import InputError, option
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job, spans
 from agglo.distances import Source
+from agglo.distances.means import centroids
 from agglo.distances.points import Points, as_points, has_means
 from agglo.rules import metrics
 
@@ -36,17 +37,6 @@ def rows_of(points: Points, which: Array) -> Any:
     if points.formula != metrics.COSINE:
         rows -= np.median(rows[:: len(rows) // 16 + 1], axis=0)
     return rows
-
-
-def centroids(rows: Any, labels: Array, weights: Array, k: int) -> Array:
-    """An empty cluster's is zero."""
-    shares = weights / np.bincount(labels, weights, k)[labels]
-    if isinstance(rows, np.ndarray) and len(labels) * k < 1 << 16:
-        return np.asarray((np.eye(k)[labels].T * shares) @ rows)
-    from scipy.sparse import csr_array
-
-    sums = csr_array((shares, (labels, np.arange(len(labels)))), (k, len(labels))) @ rows
-    return np.asarray(sums if isinstance(sums, np.ndarray) else sums.toarray())
 
 
 def lloyd(rows: Any, centres: Array, weights: Array, spherical: bool, job: Job) -> Array:

@@ -7,6 +7,10 @@ import numpy as np
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job, spans
 from agglo.distances.points import Points
+from agglo.engines.plan import plan
+from agglo.engines.problem import Problem
+from agglo.engines.run import Run
+from agglo.rules.linkages import LINKAGES
 
 SIDE = 1024
 SKIPPED = 0.6
@@ -23,6 +27,22 @@ def connected_parts(points: Points, similarity: float, job: Job) -> Array:
     )
     link(points, similarity, parts := Parts(len(points)), job)
     return parts.settled()
+
+
+def likely_parts(points: Points, similarity: float, job: Job) -> tuple[Array, float | None]:
+    """As `connected_parts`, by each row's nearest in an approximate scan; and the audit of that."""
+    from agglo.engines.assembly import new_scan
+    from agglo.engines.audit import linked_share
+
+    problem = Problem(points, LINKAGES["single"]._replace(approximate=True))
+    lists, _, scan, _ = new_scan(*problem[:2], problem.masses(), Run(plan(problem), job), None)
+    scan.start()
+    # An entry that is only a lower bound may link too much, which only makes a part larger.
+    is_listed = np.arange(lists.values.shape[1]) < lists.counts[:, None]
+    rows, at = np.nonzero(is_listed & (lists.values <= 1 - similarity + 1e-8))
+    (parts := Parts(len(points))).link(rows, lists.others[rows, at])
+    labels = parts.settled()
+    return labels, linked_share(points, np.bincount(labels)[labels] > 1, 1 - similarity, job)
 
 
 class Parts:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agglo.core.errors import InputError, known_name, option, real_number, whole_number
+from agglo.core.errors import InputError, known_name, option, quoted, real_number, whole_number
 from agglo.prepare.logarithms import are_skewed_amounts
 from agglo.prepare.scaling import FITTED_SCALES, SCALES
 from agglo.rules import metrics, neighbours
@@ -24,6 +24,7 @@ class Options(NamedTuple):
     p: float
     finds: bool = False
     """It is `find_clusters` that fills in the scale and the linkage, and says why."""
+    approximate: bool = False
 
     @property
     def needs_euclidean(self) -> bool:
@@ -80,7 +81,7 @@ class Selection(NamedTuple):
 
 
 def checked_options(
-    linkage: Any, metric: Any, scale: Any, p: Any, beta: Any, neighbors: Any = None
+    linkage: Any, metric: Any, scale: Any, p: Any, beta: Any, neighbors: Any = None, approximate: Any = False
 ) -> Options:
     if str(linkage).lower() == "ward.d2":
         raise InputError(f"R's ward.D2 is called {option('linkage', 'ward')} here.")
@@ -112,6 +113,11 @@ def checked_options(
         linkage = linkage._replace(
             neighbors=whole_number(neighbors, "neighbors", 1, neighbours.MOST)
         )
+    if approximate and linkage and not linkage.approximates:
+        raise InputError(
+            f"{option('approximate', True)} goes with Ward, average, single and graph linkage, and "
+            f"not with {linkage.name}. Name one of those, or drop it."
+        )
     if p is not None and not _takes_p(metric):
         raise InputError(
             f"{option('p')} belongs to {option('metric', 'minkowski')}. Name that metric, or drop "
@@ -125,7 +131,14 @@ def checked_options(
         p = 2.0 if p is None else math.inf if p == math.inf else real_number(p, "p", 0.1, 100)
         metric = NAMED_POWERS.get(p, metric)
     linkage = linkage if beta is None else linkage._replace(beta=float(beta))
-    return Options(linkage, metric, scale, p if _takes_p(metric) else 2.0)
+    return Options(linkage, metric, scale, p if _takes_p(metric) else 2.0, approximate=checked_flag(approximate))
+
+
+def checked_flag(approximate: Any) -> bool:
+    """A word such as "no" would count as true, and give an approximate tree unasked."""
+    if approximate is not None and not isinstance(approximate, bool | np.bool_):
+        raise InputError(f"{option('approximate')} must be True or False, not {quoted(approximate)}.")
+    return bool(approximate)
 
 
 def _takes_p(metric: MetricArgument | None) -> bool:
@@ -213,7 +226,7 @@ def settle_linkage(options: Options, metric: MetricArgument | None, notes: list[
             f"Each row has edges to its nearest 1.4 sqrt(n), up to {neighbours.USUAL}. Change it "
             f"with {option('neighbors')}."
         )
-    return linkage
+    return linkage._replace(approximate=options.approximate)
 
 
 def _not_euclidean(linkage: str, metric: MetricArgument | None) -> str:

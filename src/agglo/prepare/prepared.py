@@ -44,7 +44,7 @@ class Prepared(NamedTuple):
         return self._replace(origin=replace(self.origin, **parts))
 
     def with_linkage(self, name: str) -> "Prepared":
-        return self._replace(linkage=LINKAGES[name])
+        return self._replace(linkage=LINKAGES[name]._replace(approximate=self.linkage.approximate))
 
     def unstandardized(self) -> "Prepared | None":
         """In the columns' own units, if they were standardized unasked and differ in spread."""

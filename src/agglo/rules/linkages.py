@@ -51,9 +51,12 @@ class Linkage(NamedTuple):
     """It runs on a list of pairs as it is, and takes infinite distances."""
     on_graph: bool = False
     """It runs on the graph of nearest neighbours, and not on the distances."""
+    approximates: bool = False
+    """It takes `approximate`."""
     takes_beta: bool = False
     beta: float = DEFAULT_BETA
     neighbors: int | None = None
+    approximate: bool = False
 
     @property
     def needs_no_matrix(self) -> bool:
@@ -66,25 +69,25 @@ _TABLE = {
     "single": (
         SINGLE,
         "spanning ordinal moments bounded keeps_units",
-        "weights weightless links listed",
+        "weights weightless links listed approximates",
     ),
     "complete": (
         COMPLETE,
         "reducible ordinal largest bounded keeps_units",
         "weights weightless links listed",
     ),
-    "average": (AVERAGE, "reducible moments bounded keeps_units", "weights links listed"),
+    "average": (AVERAGE, "reducible moments bounded keeps_units", "weights links listed approximates"),
     "weighted": (
         WEIGHTED,
         "reducible halves moments bounded keeps_units",
         "weights weightless links listed",
     ),
-    "ward": (WARD, "reducible euclidean weighed moments bounded", "weights links"),
+    "ward": (WARD, "reducible euclidean weighed moments bounded", "weights links approximates"),
     "centroid": (CENTROID, "inverts euclidean moments bounded", "weights links"),
     "median": (MEDIAN, "inverts euclidean halves moments bounded", "weights weightless links"),
     "group-average": (GROUP_AVERAGE, "weighed moments keeps_units", "weights"),
     "flexible": (FLEXIBLE, "", "takes_beta"),
-    "graph": (GRAPH, "on_graph", "weights weightless"),
+    "graph": (GRAPH, "on_graph", "weights weightless approximates"),
 }
 LINKAGES = {
     name: Linkage(name, code, **dict.fromkeys(f"{values} {takes}".split(), True))

@@ -14,6 +14,7 @@ class Basis(Frozen):
     notes: tuple[str, ...]
     origin: Origin | None
     leaf_of_row: Array | None
+    exact: bool
 
     @property
     def n_rows(self) -> int:
@@ -41,3 +42,4 @@ class Flat(Basis):
     origin: Origin | None
     leaf_of_row: Array | None
     """Each input row's point, or -1 if it was left out."""
+    exact: bool = True

@@ -62,6 +62,8 @@ class Tree(Basis):
         The linkage or method. None for a tree from SciPy.
     metric : str, callable or None
         None where the tree came from distances, or from SciPy.
+    exact : bool
+        False if it was built with `approximate=True`, and the input was large enough to use that.
     quantity : str
         What the heights measure, in words fit for an axis or a table.
 
@@ -89,10 +91,11 @@ class Tree(Basis):
     origin: Origin | None = None
     """What the tree was built from; None if it came from SciPy."""
     leaf_of_row: Array | None = None
+    exact: bool = True
 
     def __repr__(self) -> str:
         how = f", {self.linkage} linkage" if self.linkage else ""
-        return f"<Tree of {counted(self.n, 'row')}{how}>"
+        return f"<Tree of {counted(self.n, 'row')}{how}{', approximate' * (not self.exact)}>"
 
     @property
     def n(self) -> int:
@@ -380,4 +383,5 @@ class Tree(Basis):
 
 def tree_of(problem: Problem, job: Job) -> Tree:
     """A bare tree, by the usual plan."""
-    return Tree(*build_merges(problem, Run(plan(problem), job)), linkage=problem.linkage.name)
+    merges = build_merges(problem, run := Run(plan(problem), job))
+    return Tree(*merges[:4], linkage=problem.linkage.name, exact=not run.plan.approximate)

@@ -46,7 +46,7 @@ def headline(result: Tree | Clusters) -> str:
     how = METHODS.get(method, f"{method} linkage")
     if origin is not None and isinstance(origin.recipe.metric, str):
         how += f", {metrics.title(origin.recipe.metric)} distance"
-    return f"Clustered {what}: {how}."
+    return f"Clustered {what}: {how}{', approximate' * (not basis.exact)}."
 
 
 def cut_line(clusters: Clusters) -> str:

@@ -8,12 +8,16 @@ FREE, FALL = 0.2, 1.5
 the clusters that remain. Both are fitted to runs on embeddings and on mixtures."""
 TRUST = 0.3
 """The usual cost of merging counts for as much as having watched this share of it."""
+LONG_SECONDS = 180
 
 
 class Forecast:
-    def __init__(self, after_scan: float | None = None) -> None:
-        """`after_scan` is what usually follows a first scan, as a multiple of that scan's time."""
-        self._after_scan = after_scan
+    def __init__(self, after_scan: float | None = None, hint: str = "") -> None:
+        """`after_scan` is what usually follows a first scan, as a multiple of that scan's time.
+
+        The hint is shown while a long wait lies ahead.
+        """
+        self._after_scan, self._hint = after_scan, hint
         self._stage = ""
         self._seen: list[tuple[float, float]] = []
         """When the present step was looked at, and how far it was."""
@@ -51,4 +55,5 @@ class Forecast:
             return ""
         unit, size = ("s", 1) if seconds < 100 else ("min", 60) if seconds < 6000 else ("h", 3600)
         amount = f"{seconds / size:.1f}" if unit == "h" else math.ceil(seconds / size)
-        return f"about {amount} {unit} left" + " in this step" * (self._after_scan is None)
+        words = f"about {amount} {unit} left" + " in this step" * (self._after_scan is None)
+        return f"{words}; {self._hint}" if self._hint and seconds > LONG_SECONDS else words

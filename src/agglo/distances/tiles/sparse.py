@@ -44,11 +44,7 @@ class SparseTiles:
         )
         self.cells = SparseRows(points.formula, rows, points.extras)
         self.pair_effort = 8 + 8 * points.rows.nnz // len(points)
-        if points.formula == metrics.COSINE:
-            # Exactly 1, so that rows which share no column are exactly 1 apart.
-            self._norms = 1 - points.extras
-        else:
-            self._norms = points.rows.power(2).sum(axis=1)
+        self._norms = points.sparse_norms()
 
     def tile(self, rows: Array, span: slice) -> Array:
         tile: Array = self._common[rows] @ self._common[span].T

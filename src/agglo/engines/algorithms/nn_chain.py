@@ -14,12 +14,13 @@ import numpy as np
 from agglo.core.records import Array, Joins
 from agglo.core.runtime.forecast import MERGING
 from agglo.core.union_find import find
+from agglo.engines.algorithms import mutual_pairs
 from agglo.engines.algorithms.resuming import start_or_resume
 from agglo.engines.plan import LONGEST_LIST
 from agglo.engines.run import Run
 from agglo.engines.scans import Scan
 from agglo.engines.shortlists.inheritance import inherit
-from agglo.engines.shortlists.lists import DEAD, NONE, Shortlists, certain_nearest, record_merge
+from agglo.engines.shortlists.lists import DEAD, NONE, Shortlists, certain_nearest, live_slots, record_merge
 from agglo.engines.spaces import Space, effort, join
 from agglo.jit.kernels import inline, kernel, signed
 from agglo.rules import linkages
@@ -56,33 +57,40 @@ def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int)
 
     The joins name slots, and children precede parents.
     """
-    n = len(lists.counts)
-    joins = Joins.empty(n - 1 - few // 2)
+    n, live = len(lists.counts), live_slots(lists)
+    joins = Joins.empty(len(live) - 1 - few // 2)
     chains = Chains(
-        stack=np.empty(n, np.uint32),
+        stack=np.empty(len(live), np.uint32),
         marks=np.zeros(n, np.int64),
-        ring=np.arange(n, dtype=np.uint32),
-        urgent=np.empty(n + LONGEST_LIST, np.uint32),
-        pending=np.empty(n, np.int32),
-        tally=np.array([0, 0, 0, 0, n]),
+        ring=live.astype(np.uint32),
+        urgent=np.empty(len(live) + LONGEST_LIST, np.uint32),
+        pending=np.empty(len(live), np.int32),
+        tally=np.array([0, 0, 0, 0, len(live)]),
         lightest=float(space.masses[0].min()),
     )
     state = [*lists, *chains[:-1], *joins]
-    merged = scanned_at = start_or_resume(state, joins, space, scan, run)
-    recent = n
-    while True:
+
+    def done(merged: int) -> None:
+        chains.tally[MERGED] = merged
+        run.job.progress.report(MERGING, n - len(live) + merged, n - 1)
+        run.checkpoint.offer(MERGING, state, merged)
+
+    merged = start_or_resume(state, joins, space, scan, run)
+    if run.sizes.round_clusters and not chains.tally[DEPTH]:
+        merged = mutual_pairs.merge_all(lists, space, scan, run, joins, merged, few, done)
+    scanned_at, recent = merged, n
+    while merged < len(joins.low) and len(live) - merged > few:
         credit = max(recent, merged - scanned_at)
         count = _round(lists, space, chains, joins, 256 + 64 * credit, 32 + 4 * credit)
         recent, merged = int(chains.tally[MERGED]) - merged, int(chains.tally[MERGED])
-        run.job.progress.report(MERGING, merged, n - 1)
-        if merged == len(joins.low) or n - merged <= few:
-            return joins.take(slice(merged))
         # A scan costs less with every merge, so it waits while rounds still merge.
-        if count and (scan.local or count < WORTH_WAITING or recent * PRODUCTIVE < count):
+        is_due = scan.local or count < WORTH_WAITING or recent * PRODUCTIVE < count
+        if count and is_due and merged < len(joins.low) and len(live) - merged > few:
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(chains.pending[:count])
-        run.checkpoint.offer(MERGING, state, merged)
+        done(merged)
+    return joins.take(slice(merged))
 
 
 @inline

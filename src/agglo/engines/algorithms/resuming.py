@@ -15,13 +15,14 @@ def start_or_resume(state: list[Array], joins: Joins, space: Space, scan: Scan, 
     if merged is None:
         scan.start()
         return 0
-    _replay(space, joins.take(slice(merged)))
+    replay(space, joins.take(slice(merged)))
     scan.absorb(joins.take(slice(merged)))
     return merged
 
 
 @kernel
-def _replay(space: Space, joins: Joins) -> None:
+def replay(space: Space, joins: Joins) -> None:
+    """Have the space follow these merges, one after another."""
     for step in range(len(joins.low)):
         a, b = signed(joins.low[step]), signed(joins.high[step])
         join(space, a, b, joins.values[step])

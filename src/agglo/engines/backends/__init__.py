@@ -11,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from agglo.core.errors import InputError, option
 from agglo.distances.points import Points
-from agglo.engines.plan import USUAL, Algorithm, Plan, Route
+from agglo.engines.plan import USUAL, Algorithm, Plan, Route, plan as plan_for
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.engines.scans import MemberScan
@@ -45,13 +45,18 @@ class PairBackend(Backend, Protocol):
 @contextlib.contextmanager
 def opened(
     backend: Any, problem: Problem, plan: Plan, notes: list[str]
-) -> Iterator[Backend | None]:
-    """What the user gave as `backend`; or None, with a note, if it does not cover this work."""
+) -> Iterator[tuple[Backend | None, Plan]]:
+    """What the user gave as `backend`; or None, with a note, if it does not cover this work.
+
+    With it comes the plan to run, as a back end may cover only another route.
+    """
     with contextlib.ExitStack() as stack:
         found = _found(backend, stack)
+        if plan.route is Route.INVERTED and not plan.approximate and isinstance(found, PairBackend):
+            plan = plan_for(problem, Route.PAIRS)
         if reason := _why_local(found, problem, plan):
             notes.append(f"The work ran on this machine and not on {option('backend')}, {reason}.")
-        yield None if reason else found
+        yield None if reason else found, plan
 
 
 def _found(backend: Any, stack: contextlib.ExitStack) -> Backend:
@@ -80,6 +85,8 @@ def _why_local(backend: Backend, problem: Problem, plan: Plan) -> str:
     few = route is Route.MATRIX and len(source) <= USUAL.wide_rows
     if few or route in (Route.SMALL, Route.ROWS, Route.KDTREE):
         return "as it is quicker here with so few rows or columns"
+    if plan.approximate:
+        return f"which does not cover {option('approximate', True)}"
     scans = route is Route.GEMM or (route is Route.PAIRS and isinstance(backend, PairBackend))
     if not (scans and plan.algorithm is not Algorithm.HEAP and isinstance(source.metric, str)):
         return "which does not cover this linkage on this input"

@@ -26,10 +26,13 @@ Spanner = Callable[[Problem], tuple[Array, Array]]
 """Gives the row pairs and the heights of a single-linkage tree."""
 
 
-def find_joins(problem: Problem, run: Run, backend: "Backend | None", span: Spanner) -> Joins:
-    """Rows at distance 0 come first, then the graph's merges, and then the parts of the graph."""
+def find_joins(problem: Problem, run: Run, backend: "Backend | None", span: Spanner) -> tuple[Joins, float | None]:
+    """Rows at distance 0 come first, then the graph's merges, and then the parts of the graph.
+
+    With them comes the audit of an approximate search.
+    """
     found, firsts = distinct_neighbours(problem.source, problem.linkage.neighbors, run, backend)
-    n = len(found.rows)
+    n, audited = len(found.rows), found.audited
     if run.plan.compiled:
         from agglo.engines.algorithms.graph import adjacency, greedy
         from agglo.engines.neighbours.edges import weighed_edges
@@ -47,8 +50,10 @@ def find_joins(problem: Problem, run: Run, backend: "Backend | None", span: Span
         joins = joins._replace(values=_heights(joins.values)).take(joins.values > 0)
     joins = Joins.of_copies(firsts).followed_by(joins)
     if len(joins.low) == len(firsts) - 1:
-        return joins
-    return joins.followed_by(_between_parts(finite(problem.source), joins, span))
+        return joins, audited
+    single = SINGLE._replace(approximate=run.plan.approximate)
+    between = _between_parts(Problem(finite(problem.source), single), joins, span)
+    return joins.followed_by(between), audited
 
 
 def open_matrix(problem: Problem, job: Job) -> tuple[textbook.Matrix, Callable[[Array], Array]]:
@@ -78,15 +83,15 @@ def _square(found: Neighbours) -> Array:
     return np.where(both < 2 * k, neighbours.weight(among @ among.T, both, max(k, 1)), 0)
 
 
-def _between_parts(source: Source, within: Joins, span: Spanner) -> Joins:
+def _between_parts(problem: Problem, within: Joins, span: Spanner) -> Joins:
     """By their closest rows. The first is 1 above all else, and the rest rise as log(distance)."""
-    n = len(source)
+    source, n = problem.source, len(problem.source)
     roots = np.arange(n, dtype=np.int32)
     roots[within.high] = within.low
     roots = flattened(roots)
     stride = 1 if source.traits.listed else max(int(n / max(MEASURED_ROWS, MEASURED_SHARE * n)), 1)
     sample = np.union1d(np.argsort(roots, kind="stable")[::stride], roots)
-    edges, lengths = span(Problem(source.take(sample), SINGLE))
+    edges, lengths = span(problem.take(sample))
     ends, taken = roots[sample[edges]], []
     for edge in np.flatnonzero(ends[:, 0] != ends[:, 1]).tolist():
         low, high = sorted(find(roots, end) for end in ends[edge])

@@ -32,6 +32,8 @@ class Neighbours(NamedTuple):
     """Each slot's row. Slots may come in an order that keeps neighbours together in memory."""
     touching: Array
     """Whether each slot is at distance 0 from its nearest."""
+    audited: float | None = None
+    """After an approximate search, the share of a sample's neighbours that were right."""
 
 
 def distinct_neighbours(
@@ -85,7 +87,12 @@ def _search(source: Source, k: int, run: Run, backend: "Backend | None") -> Neig
         run = run._replace(plan=run.plan._replace(sizes=sizes))
         lists, _, scan, _ = new_scan(source, SINGLE, linkages.lone_masses(n, None), run, backend)
         scan.nearest(k)
-        return Neighbours(lists.others[:, :k].copy(), lists.first_rows[:n], lists.values[:, 0] == 0)
+        found = Neighbours(lists.others[:, :k].copy(), lists.first_rows[:n], lists.values[:, 0] == 0)
+        if not run.plan.approximate:
+            return found
+        from agglo.engines.audit import neighbour_share
+
+        return found._replace(audited=neighbour_share(as_points(source), found.others, run.job))
     return Neighbours(others, np.arange(n), nearest == 0)
 
 

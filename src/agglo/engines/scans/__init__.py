@@ -16,7 +16,7 @@ class Scan(Protocol):
     """Whether scanning one cluster costs far less than a pass over all the others."""
 
     def start(self) -> None:
-        """Fill every point's list, so that its nearest is certain."""
+        """Fill the empty list of every live cluster, so that its nearest is certain."""
 
     def nearest(self, count: int) -> None:
         """As `start`, so that this many are certain."""

@@ -144,6 +144,16 @@ def offer_bound(
 
 
 @inline
+def lower_floor(lists: Shortlists, cluster: int, floor: float, floor_slot: int) -> None:
+    """The entries above the new floor go."""
+    at = signed(lists.counts[cluster])
+    while at > 0 and precedes(lists, floor, floor_slot, cluster, at - 1):
+        at -= 1
+    lists.counts[cluster] = at
+    lists.values[cluster, at], lists.others[cluster, at] = floor, floor_slot
+
+
+@inline
 def strike_group(lists: Shortlists, point: int, groups: Array) -> None:
     """Remove the entries of the point's own group."""
     count, kept = signed(lists.counts[point]), 0

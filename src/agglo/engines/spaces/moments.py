@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agglo.core.records import Array
+from agglo.core.records import Array, Joins
+from agglo.core.runtime.job import Job
 from agglo.distances.points import Points
 from agglo.engines.spaces import effort, join, value_between
-from agglo.jit.kernels import add_unordered, implements, inline, read_only
+from agglo.jit.kernels import add_unordered, implements, inline, kernel, read_only, signed
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage, Mass, mass_of
 
@@ -70,6 +71,12 @@ def divisor(moments: Moments, slot: int) -> float:
 
 
 @inline
+def coordinate(cell: float, factor: float, offset: float, origin: float) -> float:
+    """One of a centroid's, about an origin among the rows."""
+    return (cell * factor - origin) + offset
+
+
+@inline
 def squared_gap(moments: Moments, a: int, b: int) -> float:
     row_a = moments.rows[a]
     factor_a = moments.factors[a]
@@ -91,25 +98,74 @@ def _value(moments: Moments, a: int, b: int) -> float:
     return from_moments(moments.rule, moments.formula, squares, mass_a, mass_b)
 
 
-@implements(join, Moments)
-def _join(moments: Moments, a: int, b: int, value: float) -> None:
+@inline
+def _home_for(moments: Moments, a: int, b: int) -> int:
+    """The pool's row for the union: that of either cluster, or else a vacant one."""
+    home, vacant = signed(moments.homes[a] or moments.homes[b]), moments.vacant
+    if not home:
+        home = signed(vacant[vacant[0]])
+        vacant[0] -= 1
+    return home
+
+
+@inline
+def _vacate(moments: Moments, a: int, b: int) -> None:
+    """After the union has its home."""
+    homes, vacant = moments.homes, moments.vacant
+    if homes[b] and homes[b] != homes[a]:
+        vacant[0] += 1
+        vacant[vacant[0]] = homes[b]
+
+
+@inline
+def _blend(moments: Moments, a: int, b: int, home: int) -> None:
     of_a, of_b = linkages.shares(moments.rule, moments.masses[0, a], moments.masses[0, b])
-    spreads, homes, vacant = moments.spreads, moments.homes, moments.vacant
+    spreads, homes = moments.spreads, moments.homes
     if moments.spreading:
         gap = squared_gap(moments, a, b)
         spreads[a] = linkages.joint_spread(of_a, of_b, spreads[a], spreads[b], gap)
     row_a, factor_a, offset_a = moments.rows[a], moments.factors[a], moments.offsets[homes[a]]
     row_b, factor_b, offset_b = moments.rows[b], moments.factors[b], moments.offsets[homes[b]]
-    if homes[b]:
-        vacant[0] += 1
-        vacant[vacant[0]] = homes[b]
-    if not homes[a]:
-        homes[a] = vacant[vacant[0]]
-        vacant[0] -= 1
-    offset = moments.offsets[homes[a]]
+    homes[a], offset = home, moments.offsets[home]
     for k in range(len(offset)):
         to_b = (row_b[k] * factor_b - row_a[k] * factor_a) + offset_b[k]
         offset[k] = of_a * offset_a[k] + of_b * to_b
+
+
+@implements(join, Moments)
+def _join(moments: Moments, a: int, b: int, value: float) -> None:
+    _blend(moments, a, b, _home_for(moments, a, b))
+    _vacate(moments, a, b)
+
+
+def join_pairs(moments: Moments, parts: list[Joins], job: Job) -> None:
+    """As `join` and then `join_masses`, on all threads, for pairs that share no cluster."""
+    tasks = [(pairs, np.empty_like(pairs.low)) for pairs in parts]
+    for pairs, homes in tasks:
+        _find_homes(moments, pairs, homes)
+    job.each(lambda task: _blend_pairs(moments, *task), tasks)
+    for pairs in parts:
+        _vacate_homes(moments, pairs)
+
+
+@kernel
+def _find_homes(moments: Moments, pairs: Joins, homes: Array) -> None:
+    for i in range(len(homes)):
+        homes[i] = _home_for(moments, signed(pairs.low[i]), signed(pairs.high[i]))
+
+
+@kernel
+def _blend_pairs(moments: Moments, pairs: Joins, homes: Array) -> None:
+    for i in range(len(homes)):
+        a, b = signed(pairs.low[i]), signed(pairs.high[i])
+        _blend(moments, a, b, signed(homes[i]))
+        linkages.join_masses(moments.masses, a, b, pairs.values[i])
+
+
+@kernel
+def _vacate_homes(moments: Moments, pairs: Joins) -> None:
+    for i in range(len(pairs.low)):
+        _vacate(moments, signed(pairs.low[i]), signed(pairs.high[i]))
 
 
 @implements(effort, Moments)

@@ -69,7 +69,7 @@ def _read(archive: zipfile.ZipFile, name: str) -> Tree | Clusters:
 
 def _from_version_1(document: dict[str, Any]) -> None:
     """Version 2 added settings, and moved the columns of text from the vocabulary to the recipe."""
-    document |= {"remarks": [], "verdict": None}
+    document |= {"remarks": [], "verdict": None, "exact": True}
     if (recipe := document["recipe"]) is None:
         return
     text = []
@@ -93,14 +93,15 @@ def _result(document: dict[str, Any], arrays: dict[str, Array]) -> Tree | Cluste
     notes = tuple(map(printable, _strings(document["notes"])))
     origin = document["recipe"] and _origin(document, arrays, leaf_of_row, rows)
     tree = flat = None
+    _require(isinstance(exact := document["exact"], bool), "it is neither exact nor approximate")
     if "heights" in arrays:
-        tree = Tree(*_merges(arrays, rows), names, notes, method, origin, leaf_of_row)
+        tree = Tree(*_merges(arrays, rows), names, notes, method, origin, leaf_of_row, exact)
         _require(len(tree.row_of_leaf) == n, "a leaf has no row")
         if "labels" not in arrays:
             return tree
     else:
         _require(leaf_of_row is not None and method, "there is no tree")
-        flat = Flat(method, names, notes, origin, leaf_of_row)
+        flat = Flat(method, names, notes, origin, leaf_of_row, exact)
     labels = _whole(arrays["labels"], (rows,), -1, rows)
     sizes, cut = np.bincount(labels[labels >= 0]), document["cut"] and cuts.Cut(**document["cut"])
     _require(sizes.all(), "a cluster is empty")

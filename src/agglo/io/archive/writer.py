@@ -70,6 +70,7 @@ def write_archive(result: Tree | Clusters, path: Path, data: bool = True) -> Non
         "linkage": clusters.flat.method
         if clusters and clusters.flat
         else getattr(basis, "linkage", None),
+        "exact": basis.exact,
         "names": basis.names,
         "notes": basis.notes,
         "cut": clusters.cut._asdict() if clusters and clusters.cut else None,

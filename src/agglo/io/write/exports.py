@@ -42,6 +42,7 @@ def write_json(tree: Tree, clusters: Clusters | None, path: Path) -> None:
     columns = (*tree.merges.T.tolist(), tree.finite_heights.tolist(), tree.sizes.tolist())
     document = {
         "linkage": tree.linkage,
+        "exact": tree.exact,
         "quantity": tree.quantity,
         "notes": (clusters or tree).notes,
         "names": tree.names,

@@ -79,7 +79,7 @@ class DaskProducts:
         self, workers: Workers, index: Centroids, lists: Shortlists, moments: Moments, run: Run
     ) -> None:
         self._index, self._lists, self._moments, self._run = index, lists, moments, run
-        self._workers, self._side = workers, workers.block_side(n := len(index.slots), run)
+        self._workers, self._side = workers, workers.block_side(n := len(index.places), run)
         self.least_pairs = CHEAPER * run.sizes.remote_pairs
         self._homes, self._versions = np.full(n, NOWHERE), np.full(n, DEAD, np.int32)
         """The block that has each cluster's latest copy, and the version of that."""

@@ -1,10 +1,14 @@
 """Dot products of bytes: four times the rate of float32 with AVX-512 VNNI, and 2.5 with AVX2."""
 
+import itertools
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, registry, types
 from numba.extending import intrinsic
+
+from agglo.jit.kernels import inline
 
 _FEATURES = registry.cpu_target.target_context.codegen().magic_tuple()[2]
 AVAILABLE, VNNI = "+avx2" in _FEATURES, "+avx512vnni" in _FEATURES
@@ -14,6 +18,18 @@ ROWS, PANEL, DEPTH = 4, 64, 2
 LANES, AT_ONCE = (16, PANEL) if VNNI else (8, 8)
 """The int32 lanes of a vector, and the panel's columns whose sums fit in registers at once."""
 SUMS = ir.VectorType(cgutils.int32_t, LANES)
+SIGNS, EXCESS = np.int32(-0x7F7F7F80), np.int32((127 - TOP) * 0x01010101)
+
+
+def words_for(width: int) -> int:
+    """The int32 words of a row's codes, which are padded with zeros."""
+    return DEPTH * -(-width // (4 * DEPTH))
+
+
+@inline
+def as_unsigned(word: Any) -> Any:
+    """Each of four signed bytes gains TOP + 1: 128 by its flipped sign bit, less the excess."""
+    return (word ^ SIGNS) - EXCESS
 
 
 def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
@@ -27,6 +43,13 @@ def _add_products(builder: Any, total: Any, unsigned: list[Any], signed: list[An
     if VNNI:
         for pair in pairs:
             total = _call(builder, "llvm.x86.avx512.vpdpbusd.512", SUMS, total, *pair)
+        return total
+    if not AVAILABLE:
+        # In plain arithmetic, for any processor. This is slower than BLAS, so only cells use it.
+        for (x, y), shift in itertools.product(pairs, (0, 8, 16, 24)):
+            x, y = (builder.shl(z, SUMS([shift] * LANES)) for z in (x, y))
+            top = SUMS([24] * LANES)
+            total = builder.add(total, builder.mul(builder.lshr(x, top), builder.ashr(y, top)))
         return total
     shorts, octets = (ir.VectorType(ir.IntType(bits), 256 // bits) for bits in (16, 8))
     halves = (

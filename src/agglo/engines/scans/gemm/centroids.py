@@ -9,7 +9,7 @@ from agglo.core.records import Array
 from agglo.distances.points import Points
 from agglo.distances.tiles.gram import typical_row
 from agglo.engines.scans import absorb_one
-from agglo.engines.spaces.moments import Moments, divisor
+from agglo.engines.spaces.moments import Moments, coordinate, divisor
 from agglo.jit.kernels import add_unordered, implements, inline, inline_too, kernel, signed
 from agglo.rules import metrics
 
@@ -41,18 +41,19 @@ class Centroids(NamedTuple):
     """1 less the relative error of a product. A squared norm is lowered by this factor."""
 
 
-def new_centroids(points: Points, layout: Literal["C", "F"]) -> Centroids:
+def new_centroids(points: Points, live: Array, layout: Literal["C", "F"]) -> Centroids:
     """They are yet to be written, and have no codes."""
-    n, width = len(points), points.width
+    n, width, places = len(live), points.width, np.empty(len(points), np.int32)
     # In sorted input, every value would be the best so far and enter the list.
-    slots = np.random.default_rng(0).permutation(n).astype(np.int32)
+    slots = np.random.default_rng(0).permutation(live)
+    places[slots] = np.arange(n)
     return Centroids(
         np.empty((n, width), np.float32, order=layout),
         np.zeros((n, 0), np.int32),
         np.empty(n),
         np.zeros((len(TERMS), n), np.float32),
         slots,
-        np.argsort(slots).astype(np.int32),
+        places,
         np.array([n]),
         typical_row(points),
         scale=2.0**40 / points.largest,
@@ -74,7 +75,7 @@ def _write_one(index: Centroids, moments: Moments, slot: int) -> None:
     row, offset = moments.rows[slot], moments.offsets[moments.homes[slot]]
     rounded, norm, moved = index.rounded[place], 0.0, 0.0
     for k in range(len(row)):
-        value = ((row[k] * factor - index.centre[k]) + offset[k]) * index.scale
+        value = coordinate(row[k], factor, offset[k], index.centre[k]) * index.scale
         rounded[k] = value
         norm = add_unordered(norm, value * value)
         moved = add_unordered(moved, (offset[k] * index.scale) ** 2)

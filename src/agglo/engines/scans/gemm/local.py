@@ -23,7 +23,7 @@ class LocalProducts:
 
     def first_scan(self, groups: Array) -> None:
         self._index.terms[LIMIT] = np.inf
-        self._scan_front(len(groups), groups, first=True)
+        self._scan_front(len(self._index.slots), groups, first=True)
 
     def rescan(self, pending: Array, groups: Array) -> None:
         self._bring_forward(pending)

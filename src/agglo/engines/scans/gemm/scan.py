@@ -20,13 +20,15 @@ from agglo.engines.scans.gemm.centroids import Centroids
 from agglo.engines.scans.gemm.local import LocalProducts
 from agglo.engines.shortlists.lists import (
     DEAD,
+    NONE,
     Shortlists,
-    certain_nearest,
     floor_of,
     listed,
+    live_slots,
     offer,
     restart,
 )
+from agglo.engines.shortlists.settling import settle
 from agglo.engines.spaces import value_between
 from agglo.engines.spaces.moments import Moments
 from agglo.jit.kernels import kernel, on_stack, signed
@@ -61,10 +63,8 @@ class GemmScan:
         self._ungrouped = np.arange(len(points), dtype=np.int32)
         # The heap scans one cluster at a time, which reads the index by columns.
         by_columns = run.plan.algorithm is Algorithm.HEAP
-        self.index, self._axes = (
-            centroids.new_centroids(points, "F" if by_columns else "C"),
-            NO_AXES,
-        )
+        self.index = centroids.new_centroids(points, live_slots(lists), "F" if by_columns else "C")
+        self._axes = NO_AXES
         self._write(self.index.slots)
         if sieve.words_for(points.width, run.sizes):
             self._add_codes(run.sizes)
@@ -73,7 +73,7 @@ class GemmScan:
 
     def start(self) -> None:
         self._there.first_scan(self._ungrouped)
-        self._settle(self._ungrouped, self._ungrouped)
+        self._settle(live_slots(self._lists), self._ungrouped)
 
     def nearest(self, count: int) -> None:
         lists, points = self._lists, self._ungrouped
@@ -118,17 +118,9 @@ class GemmScan:
 
     def _settle(self, clusters: Array, groups: Array) -> None:
         """Compute values until each cluster's nearest is certain."""
-        lists, moments = self._lists, self._moments
-        parts = spans(len(clusters), 256)
-        self._job.each(lambda part: _settle(lists, moments, clusters[part]), parts)
-        if len(unsure := clusters[lists.counts[clusters] == 0]):
+        nearest = settle(self._lists, self._moments, clusters, self._job)
+        if len(unsure := clusters[nearest == NONE]):
             self._here.rescan_exactly(unsure, groups)
-
-
-@kernel
-def _settle(lists: Shortlists, moments: Moments, clusters: Array) -> None:
-    for i in range(len(clusters)):
-        certain_nearest(lists, moments, signed(clusters[i]))
 
 
 @kernel

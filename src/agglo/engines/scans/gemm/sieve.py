@@ -12,11 +12,11 @@ import math
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.engines.plan import Sizes
+from agglo.engines.plan import WIDEST_CODES, Sizes
 from agglo.engines.scans.gemm import byte_products
 from agglo.engines.scans.gemm.axes import NO_AXES
 from agglo.engines.scans.gemm.bounds import passes, within
-from agglo.engines.scans.gemm.byte_products import DEPTH, PANEL, ROWS, TOP, multiply
+from agglo.engines.scans.gemm.byte_products import PANEL, ROWS, TOP, as_unsigned, multiply
 from agglo.engines.scans.gemm.centroids import (
     BASE,
     COARSE,
@@ -30,20 +30,16 @@ from agglo.engines.scans.gemm.centroids import (
 )
 from agglo.jit.kernels import add_unordered, inline, kernel, lowest_bit, on_stack, prefetch, signed
 
-WIDEST = 1 << 15
-"""Up to here, no sum of products overflows."""
 USUAL_ERROR = 1 / (TOP + 1)
 """The t above. The allowance is least where it is |e| / |x|."""
-SIGNS, EXCESS = np.int32(-0x7F7F7F80), np.int32((127 - TOP) * 0x01010101)
-"""Flipping the first adds 128 to each byte. Less the second, each has gained TOP + 1."""
 CELLS, WORDS = ROWS * PANEL, ROWS * PANEL // 8
 CLOGGED = -1
 
 
 def words_for(width: int, sizes: Sizes) -> int:
     """The width of the codes, which is zero where there can be no sieve."""
-    usable = byte_products.AVAILABLE and width <= WIDEST and sizes.sieve_share
-    return DEPTH * -(-width // (4 * DEPTH)) if usable else 0
+    usable = byte_products.AVAILABLE and width <= WIDEST_CODES and sizes.sieve_share
+    return byte_products.words_for(width) if usable else 0
 
 
 def encode(index: Centroids, slots: Array, axes: Array = NO_AXES) -> None:
@@ -116,7 +112,7 @@ def sift(
             rests[j] = terms[REST, there]
             divisors[j], theirs[j] = terms[DIVISOR, there], terms[LIMIT, there] if both_ways else 0
             for k in range(len(panel)):
-                panel[k, j] = (index.codes[there, k] ^ SIGNS) - EXCESS
+                panel[k, j] = as_unsigned(index.codes[there, k])
         share = (left + 2 * PANEL - across[0]) / (across[1] - across[0])
         most, first = min(len(dots) * share - count, len(dots) - kept), kept
         for top in range(down[0], down[1], ROWS):

@@ -15,6 +15,8 @@ PARTS = (
     "thresholds",
     "workers",
     "million",
+    "approximate",
+    "device",
 )
 
 if __name__ == "__main__":

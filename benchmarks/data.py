@@ -26,16 +26,16 @@ def blobs(
     return rows
 
 
-def embeddings(n: int) -> Any:
-    return blobs(n, 384, np.float32, spread=0.5, count=max(n // 2000, 1))
-
-
 def reuters() -> Any:
     return np.load(REUTERS).astype(np.float32)
 
 
 def large(name: str, n: int | None = None) -> Any:
     return np.load(LARGE / f"{name}.npy", mmap_mode="r")[:n].astype(np.float32)
+
+
+def texts(name: str, n: int | None = None) -> list[str]:
+    return (LARGE / f"{name}.txt").read_text("utf-8").splitlines()[:n]
 
 
 def points(name: str, n: int | None = None) -> Any:

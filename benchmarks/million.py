@@ -1,4 +1,4 @@
-"""One run on 1,000,000 x 384, with a sample of its merges checked from the definitions."""
+"""One run on the embeddings of 1,000,000 words, with a sample of its merges checked from the definitions."""
 
 import time
 from functools import partial
@@ -7,9 +7,10 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.data import embeddings
+from benchmarks.data import large
 from benchmarks.measure import measure, print_header, print_row
 
+words = partial(large, "words")
 CHECKED = 40
 MOMENTS = (0.02, 0.1, 0.25, 0.5, 0.7, 0.8, 0.9)
 
@@ -37,9 +38,9 @@ def run(only: list[str]) -> None:
     """Takes the number of rows, and then a back end such as cuda."""
     n, backend = int(only[0]) if only else 1_000_000, only[1] if only[1:] else None
     work = partial(build, backend=backend)
-    found = measure(partial(embeddings, n), work, True, 0, partial(embeddings, 20_000))
+    found = measure(partial(words, n), work, True, 0, partial(words, 30_000))
     matrix, forecasts = found.result
-    error, closest = _check(embeddings(n), matrix)
+    error, closest = _check(words(n), matrix)
     print_header("Work", "Time", "Peak MB", "Worst relative error", "Closest pairs")
     print_row(
         f"{n:,} x 384 float32, average cosine",

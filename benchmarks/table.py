@@ -32,7 +32,7 @@ DATA: dict[str, Callable[[], Any]] = {
     "shuttle": partial(data.standardized, "shuttle"),
 }
 WARM_UPS = {
-    **{name: partial(data.large, name, 8000) for name in ("glosses", "fashion")},
+    **{name: partial(data.large, name, 40_000) for name in ("glosses", "fashion")},
     "diamonds": partial(data.blobs, 12_000, 7),
     "shuttle": partial(data.blobs, 12_000, 9),
 }

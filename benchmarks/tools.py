@@ -252,6 +252,6 @@ def _documents() -> None:
 
 
 def _with_copies() -> Any:
-    rows = data.embeddings(100_000)
+    rows = data.large("glosses", 100_000)
     rows[:5000] = rows[-5000:] + rows[5000:10_000] / 10
     return rows

@@ -4,10 +4,10 @@ import time
 
 import numpy as np
 
-from benchmarks.data import embeddings
+from benchmarks.data import large
 from benchmarks.measure import print_header, print_row, show_seconds
 
-ROWS, ROUNDS = 50_000, 9
+ROUNDS = 3
 
 
 def run(_only: list[str]) -> None:
@@ -30,7 +30,7 @@ def _compare() -> None:
         tree = agglo.cluster(rows, metric="cosine", backend=backend, threads=2, progress=False)
         return time.perf_counter() - start, tree.to_scipy()
 
-    rows, settings = embeddings(ROWS), {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    rows, settings = large("glosses"), {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
         Client(cluster) as client,

@@ -28,6 +28,12 @@ def engines_for(linkage, metric):
         engines += ["gemm"] * (linkage in [*ON_MOMENTS, "group-average"])
     elif metric == "euclidean":
         engines += ["gemm"] * (linkage in ["single", *GEOMETRIC])
+    if linkage in ("single", "average", "ward") and metric in (
+        "sqeuclidean",
+        "cosine",
+        "euclidean",
+    ):
+        engines += ["inverted"] * (metric != "euclidean" or linkage != "average")
     engines += ["prim"] * (squares and linkage == "single")
     if squares and linkage in ON_PAIRS + GEOMETRIC:
         engines.append("kdtree")

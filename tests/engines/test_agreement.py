@@ -151,3 +151,38 @@ def test_wide_rows_with_gaps_by_products_and_by_differences(shape):
     points = agglo.cluster(table, metric="correlation").origin.source
     expected = points.block(np.arange(len(points)), np.arange(len(points)))
     assert np.allclose(squareform(points.condensed(Job())), expected, 1e-12, 0)
+
+
+@pytest.mark.parametrize(
+    ("linkage", "metric"),
+    [
+        ("ward", "euclidean"),
+        ("average", "cosine"),
+        ("average", "sqeuclidean"),
+        ("single", "cosine"),
+    ],
+)
+@pytest.mark.parametrize("terms", [40, 900, 9000])
+@pytest.mark.parametrize("cells", [[1], [1, 2, 3], np.linspace(-1, 2, 997)], ids=len)
+def test_the_inverted_index_agrees_with_the_matrix(linkage, metric, terms, cells):
+    """Most rows share no column, some are blank, and with few values most distances tie."""
+    rng = np.random.default_rng(terms)
+    places = rng.integers(900, size=2700), rng.zipf(1.1, 2700) % terms
+    rows = sparse.coo_array((rng.choice(cells, 2700), places), (900, terms)).tocsr()
+    options = {"linkage": linkage, "metric": metric}
+    expected = cluster_with("matrix", rows, **options).to_scipy()
+    for length in (1, 8):
+        assert_same_tree(cluster_with("inverted", rows, length, **options), expected, 1e-8)
+
+
+@pytest.mark.parametrize("linkage", ["ward", "weighted"])
+def test_merging_in_rounds_changes_no_bit_on_any_threads(linkage):
+    rows = shapes.duplicates(np.random.default_rng(0), 6000, 12)
+    rows[:4000] += shapes.noise(np.random.default_rng(1), 4000, 12)
+    options = {"linkage": linkage, "metric": "euclidean" if linkage == "ward" else "cosine"}
+    trees = []
+    for threads in (1, 4):
+        with Job(threads):
+            trees.append(cluster_with(None, rows, sizes={"round_clusters": 16}, **options))
+    assert np.array_equal(trees[0].to_scipy(), trees[1].to_scipy())
+    assert_same_tree(trees[0], agglo.cluster(rows, **options).to_scipy(), 1e-12)

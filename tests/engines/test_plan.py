@@ -49,13 +49,18 @@ def test_the_usual_plans(shape, linkage, metric, expected):
     assert " ".join(part.name for part in parts if part) == expected
 
 
-def test_sparse_rows_need_no_matrix():
-    found = plan(problem(sparse.eye_array(9000, format="csr"), "ward", "euclidean"))
-    assert (found.route, found.tiling, found.space) == (
-        Route.PAIRS,
-        Tiling.SPARSE,
-        SpaceKind.MEMBERS,
-    )
+@pytest.mark.parametrize(
+    ("linkage", "shared", "expected"),
+    [
+        ("ward", 0, (Route.INVERTED, SpaceKind.SUMS)),
+        ("ward", 9, (Route.PAIRS, SpaceKind.MEMBERS)),
+        ("complete", 0, (Route.PAIRS, SpaceKind.MEMBERS)),
+    ],
+)
+def test_sparse_rows_need_no_matrix(linkage, shared, expected):
+    rows = sparse.hstack([sparse.eye_array(9000), np.ones((9000, shared))], format="csr")
+    found = plan(problem(rows, linkage, "euclidean"))
+    assert (found.route, found.space, found.tiling) == (*expected, Tiling.SPARSE)
 
 
 @pytest.mark.parametrize("width", [2, 9])
@@ -104,5 +109,5 @@ def test_a_new_kind_of_source(route, linkage):
     at = RNG.random(200)
     new = Problem(OnALine(at), LINKAGES[linkage])
     with Job() as job:
-        tree = agglo.Tree(*build_merges(new, Run(plan(new, route), job)))
+        tree = agglo.Tree(*build_merges(new, Run(plan(new, route), job))[:4])
     assert_same_tree(tree, agglo.linkage(at[:, None], linkage))

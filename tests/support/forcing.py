@@ -22,6 +22,8 @@ ROUTES = {
     "pairs": Route.PAIRS,
     "gram": Route.PAIRS,
     "sparse": Route.PAIRS,
+    "inverted": Route.INVERTED,
+    "cells": Route.CELLS,
 }
 TINY = {
     "chain_edges": 3,
@@ -39,8 +41,10 @@ TINY = {
 needs_sieve = pytest.mark.skipif(not byte_products.AVAILABLE, reason="the sieve needs AVX2")
 
 
-def cluster_with(name, rows=None, list_length=None, sizes=None, **options):
+def cluster_with(name, rows=None, list_length=None, sizes=None, exact_rows=4, **options):
     """As `agglo.cluster`, by the route of this name. With a list length, all sizes are tiny.
+
+    From a length of 2, mutual pairs merge in rounds on the routes that have those.
 
     With no name, the plan is the usual one, but for Prim's algorithm and the `sizes` given.
     """
@@ -48,21 +52,23 @@ def cluster_with(name, rows=None, list_length=None, sizes=None, **options):
     checked = checked_options(
         *(
             options.pop(key, None)
-            for key in ("linkage", "metric", "scale", "p", "beta", "neighbors")
+            for key in ("linkage", "metric", "scale", "p", "beta", "neighbors", "approximate")
         )
     )
-    rows = scipy.sparse.csr_array(rows) if name == "sparse" else rows
+    rows = scipy.sparse.csr_array(rows) if name in ("sparse", "inverted") else rows
     given = [options.pop(key, None) for key in ("distances", "similarities")]
     prepared = build.prepare(rows, *given, checked, Selection(**options))
     limits = (
-        Thresholds(gram_columns=0 if name == "gram" else 10**9)
+        Thresholds(gram_columns=0 if name == "gram" else 10**9, exact_rows=exact_rows)
         if name
         else Thresholds(prim_rows=())
     )
-    chosen = plan(prepared.problem(), ROUTES.get(name), limits)
+    chosen = plan(problem := prepared.problem(), ROUTES.get(name), limits)
     sizes = (TINY | {"list_length": list_length} if list_length else {}) | (sizes or {})
+    if name in ("gemm", "sieve", "axes", "inverted", "cells") and (list_length or 0) > 1:
+        sizes = {"round_clusters": 3 * problem.linkage.reducible} | sizes
     if name == "axes":
-        sizes = {"axes": prepared.problem().source.width // 2} | sizes
+        sizes = {"axes": problem.source.width // 2} | sizes
     if name in ("sieve", "axes"):
         assert byte_products.AVAILABLE
         sizes |= {"sieve_share": 0.75} if list_length and chosen.sizes.sieve_share else {}

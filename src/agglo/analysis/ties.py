@@ -8,7 +8,7 @@ import numpy as np
 
 from agglo.analysis.rebuild import each_run, fitted, problem_of
 from agglo.analysis.replay import MOST_REPLAYED, has_rival, merged_slots, tied_pairs
-from agglo.core.errors import counted, listed
+from agglo.core.errors import InputError, counted, listed, option
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job
 from agglo.core.seeds import seeded
@@ -131,6 +131,11 @@ def find_ties(clusters: Clusters, seed: int, job: Job) -> Ties:
     if tree.linkage in LINKAGES and LINKAGES[tree.linkage].spanning:
         # Its clusters at any height are the same, whatever the order of tied merges.
         return Ties(_under_equals(tree), inside, True, inside)
+    if not tree.exact:
+        raise InputError(
+            "ties needs an exact tree: an approximate one changes with the order of the rows, tied "
+            f"or not. Build it without {option('approximate', True)}, or use stability."
+        )
     problem = problem_of(tree, "ties")
     cut = tree.by_count(cut) if cut.threshold is None else cut
     labels = clusters.labels[tree.row_of_leaf]

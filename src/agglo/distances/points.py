@@ -86,7 +86,7 @@ class Points:
         return columns
 
     def sparse_norms(self) -> Array:
-        """Squared. Under cosine exactly 1, so that rows which share no column are exactly 1 apart."""
+        """Squared. Under cosine exactly 1, so that rows with no common column are 1 apart."""
         unit = self.formula == metrics.COSINE
         return np.asarray(1 - self.extras if unit else self.rows.power(2).sum(axis=1))
 

@@ -23,7 +23,9 @@ from agglo.engines.plan import Algorithm, Route, SpaceKind, can_approximate
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.engines.scans import MemberScan, MomentScan, Scan, condensed
+from agglo.engines.scans.cells.scan import CellScan
 from agglo.engines.scans.gemm.scan import GemmScan
+from agglo.engines.scans.inverted import InvertedScan
 from agglo.engines.scans.kdtree import nodes
 from agglo.engines.scans.kdtree.scan import KdTreeScan
 from agglo.engines.scans.pairs import PairScan
@@ -33,8 +35,6 @@ from agglo.engines.spaces.bounded import new_bounded
 from agglo.engines.spaces.members import new_members
 from agglo.engines.spaces.moments import Moments, new_moments
 from agglo.engines.spaces.sums import Sums, new_sums
-from agglo.engines.scans.inverted import InvertedScan
-from agglo.engines.scans.cells.scan import CellScan
 from agglo.rules.linkages import Linkage
 
 
@@ -56,16 +56,25 @@ def find_joins(problem: Problem, run: Run, backend: Backend | None) -> Joins:
         distinct = np.flatnonzero(firsts == np.arange(len(firsts))).astype(np.int32)
         if len(distinct) < len(firsts):
             masses = duplicates.pooled_masses(masses, firsts, distinct)
-            return duplicates.expand(_pooled(source, linkage, masses, distinct, run, backend), firsts)
+            return duplicates.expand(
+                _pooled(source, linkage, masses, distinct, run, backend), firsts
+            )
     return _by_route(source, linkage, masses, run, backend)
 
 
 def _pooled(
-    source: Source, linkage: Linkage, masses: Array, distinct: Array, run: Run, backend: Backend | None
+    source: Source,
+    linkage: Linkage,
+    masses: Array,
+    distinct: Array,
+    run: Run,
+    backend: Backend | None,
 ) -> Joins:
     """The joins among the distinct rows, which have these masses."""
     is_wide = run.plan.route in (Route.GEMM, Route.CELLS)
-    if not (is_wide and run.plan.algorithm is Algorithm.NN_CHAIN and 2 * len(distinct) > len(source)):
+    if not (
+        is_wide and run.plan.algorithm is Algorithm.NN_CHAIN and 2 * len(distinct) > len(source)
+    ):
         return _by_route(source.take(distinct), linkage, masses, run, backend).renamed(distinct)
     # Wide rows are not worth copying to leave out a few. Their slots are dead from the start.
     spread_out = masses.take(np.searchsorted(distinct, np.arange(len(source))), 1, mode="clip")
@@ -128,9 +137,14 @@ def _finish_exactly(points: Points, lists: Shortlists, space: Space, run: Run) -
 
 
 def new_scan(
-    source: Source, linkage: Linkage, masses: Array, run: Run, backend: Backend | None, live: Array | None = None
+    source: Source,
+    linkage: Linkage,
+    masses: Array,
+    run: Run,
+    backend: Backend | None,
+    live: Array | None = None,
 ) -> Parts:
-    """The plan's space and scan, with empty shortlists. The scans of wide rows take `live` slots."""
+    """The plan's space and scan, with empty shortlists. Scans of wide rows take `live` slots."""
     if run.plan.route is Route.KDTREE:
         return _on_kdtree(as_points(source), linkage, masses, run)
     hints = not run.plan.approximate and can_approximate(source, linkage)

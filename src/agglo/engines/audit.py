@@ -49,9 +49,7 @@ class Queries(NamedTuple):
     """The value to its own run, and the least to any other, both without its own spread."""
 
 
-def mutual_share(
-    points: Points, linkage: Linkage, weights: Array, joins: Joins, job: Job
-) -> float:
+def mutual_share(points: Points, linkage: Linkage, weights: Array, joins: Joins, job: Job) -> float:
     """The share of merges above 0 that joined mutual nearest clusters, among those live then.
 
     Under single linkage, each cluster is judged by its end of the edge.
@@ -60,27 +58,29 @@ def mutual_share(
     if not len(steps):
         return 1.0
     rows, seams = np.empty((2, n), np.int32)
-    _line_up(joins, np.arange(n, dtype=np.int32), *np.empty((4, n), np.int32), rows, seams)
-    line, places = Line(rows, weights[rows], seams, np.append(joins.values, 0)[seams]), np.argsort(rows)
-    ends = places[np.column_stack([joins.low[steps], joins.high[steps]]).ravel()]
+    _line_up(joins, np.empty((5, n), np.int32), rows, seams)
+    line = Line(rows, weights[rows], seams, np.append(joins.values, 0)[seams])
+    ends = np.argsort(rows)[np.column_stack([joins.low[steps], joins.high[steps]]).ravel()]
     steps = np.repeat(steps, 2)
     sides = [
         slice(end, end + 1) if linkage.spanning else _run_around(seams, end, step)
         for end, step in zip(ends, steps, strict=True)
     ]
     masses = np.array([line.weights[side].sum() for side in sides])
-    queries = Queries(steps, ends, masses, *np.zeros((3, len(steps))), np.full(len(steps), np.inf))
-    norms = np.empty(len(steps))
+    in_hand, totals, own_values, norms = np.zeros((4, len(steps)))
+    queries = Queries(steps, ends, masses, in_hand, totals, own_values, np.full(len(steps), np.inf))
 
     def work(part: slice) -> None:
-        own, (means, norms[part]) = Queries(*(x[part] for x in queries)), _means(points, line, sides[part])
+        own = Queries(*(field[part] for field in queries))
+        means, norms[part] = _means(points, line, sides[part])
         for block, squares in _squares(points, rows, means, norms[part], job):
             _follow(linkage.code, line, own, block.start, squares)
 
     _share_out(work, len(steps), job)
     least = queries.least + (0 if linkage.spanning or linkage.weighed else queries.own)
     rounding = ROUNDING * norms * (masses if linkage.weighed else 1)
-    is_nearest = least + rounding >= metrics.squares_within(points.formula, joins.values[steps]) * (1 - TIE)
+    merged_at = metrics.squares_within(points.formula, joins.values[steps])
+    is_nearest = least + rounding >= merged_at * (1 - TIE)
     return float(is_nearest.reshape(-1, 2).all(axis=1).mean())
 
 
@@ -107,7 +107,8 @@ def linked_share(points: Points, is_linked: Array, distance: float, job: Job) ->
 
 def _against_all(points: Points, rows: Array, others: Array, job: Job) -> tuple[Array, Array]:
     """The rows' squared distances to these others, and to the last of as many true nearest."""
-    (n, k), found, last = (len(points), others.shape[1]), np.full(others.shape, np.inf), np.empty(len(rows))
+    n, k = len(points), others.shape[1]
+    found, last = np.full(others.shape, np.inf), np.empty(len(rows))
     line = Line(np.arange(n), np.ones(n), *np.empty((2, 0)))
 
     def work(part: slice) -> None:
@@ -180,19 +181,12 @@ def _squares(
 
 
 @kernel
-def _line_up(
-    joins: Joins,
-    parents: Array,
-    heads: Array,
-    tails: Array,
-    following: Array,
-    after: Array,
-    rows: Array,
-    seams: Array,
-) -> None:
+def _line_up(joins: Joins, scratch: Array, rows: Array, seams: Array) -> None:
     """Each cluster is a linked list of its rows, and a merge appends one to the other."""
+    parents, heads, tails = scratch[0], scratch[1], scratch[2]
+    following, after = scratch[3], scratch[4]
     for row in range(len(rows)):
-        heads[row], tails[row], after[row] = row, row, len(rows) - 1
+        parents[row], heads[row], tails[row], after[row] = row, row, row, len(rows) - 1
     for step in range(len(rows) - 1):
         a, b = find(parents, signed(joins.low[step])), find(parents, signed(joins.high[step]))
         following[tails[a]], after[tails[a]] = heads[b], step

@@ -11,22 +11,27 @@ def hint() -> str:
     return f"{option('approximate', True)} is quicker"
 
 
-def approximate_note(problem: Problem, share: float | None) -> str:
-    """`share` is what the audit found."""
-    percent, linkage = math.floor(100 * (share or 0) + 1e-9), problem.linkage
-    found = f"In a sample of its merges, held against all clusters, {percent}% joined mutual nearest ones. "
-    if linkage.spanning:
-        found = f"In a sample of its edges, held against all rows, {percent}% were the shortest out of their clusters from both ends. "
-    if linkage.on_graph:
-        found = f"In a sample of rows, held against all, {percent}% of the neighbours were right. "
+def percent(share: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{math.floor(100 * share + 1e-9)}%"
+
+
+def approximate_note(problem: Problem, audited: float | None) -> str:
+    found = "its merges, held against all clusters, {} joined mutual nearest ones"
+    if problem.linkage.spanning:
+        found = "its edges, held against all rows, {} were the shortest way out from both ends"
+    elif problem.linkage.on_graph:
+        found = "rows, held against all, {} of the neighbours were right"
+    found = "" if audited is None else f"In a sample of {found.format(percent(audited))}. "
     return (
-        f"The tree is approximate, as only likely neighbours were compared. {found * (share is not None)}"
+        f"The tree is approximate, as only likely neighbours were compared. {found}"
         f"Drop {option('approximate', True)} for the exact one."
     )
 
 
 def is_quick(problem: Problem, plan: Plan) -> bool:
-    return len(problem.source) <= USUAL.exact_rows or plan.route in (Route.KDTREE, Route.LISTED, Route.LINKS)
+    near_linear = plan.route in (Route.KDTREE, Route.LISTED, Route.LINKS)
+    return near_linear or len(problem.source) <= USUAL.exact_rows
 
 
 def exact_note(problem: Problem, plan: Plan) -> str:

@@ -44,7 +44,9 @@ def build_merges(problem: Problem, run: Run, backend: "Backend | None" = None) -
         joins = Joins.empty(n - 1)
         run.checkpoint.restore(DONE, list(joins))
     elif linkage.on_graph:
-        joins, audited = graph_linkage.find_joins(problem, run, backend, lambda own: _spanned(own, run.job))
+        joins, audited = graph_linkage.find_joins(
+            problem, run, backend, lambda own: _spanned(own, run.job)
+        )
     else:
         joins = _joins(Problem(source, *problem[1:]), run, backend)
     if run.plan.compiled and n > 1:

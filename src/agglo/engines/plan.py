@@ -5,6 +5,7 @@ changes the tree.
 """
 
 import bisect
+import math
 from enum import Enum
 from typing import NamedTuple
 
@@ -66,7 +67,9 @@ class Thresholds(NamedTuple):
     longer_lists: tuple[int, ...] = (1 << 22, 1 << 27)
     """Past each of these numbers of cells, the GEMM scan's shortlists double in length."""
     shared_columns: float = 4
-    """The inverted index pays while two sparse rows share, on average, no more columns than this."""
+    """The inverted index pays while two sparse rows share fewer columns than this, on average."""
+    round_rows: int = 16_000
+    """Past this, it pays to merge all mutual pairs at once."""
     exact_rows: int = 20_000
     """Up to here the exact tree is about as quick as an approximate one."""
     memo_bytes: int = 1 << 26
@@ -92,7 +95,7 @@ class Sizes(NamedTuple):
     axes: int | None = None
     """How many principal axes the sieve codes. By default a sample decides; 0 is the columns."""
     cell: int = 256
-    probes: int = 20
+    probes: int = 16
     """The usual clusters in a k-means cell, and the cells in which each looks for neighbours."""
     postings: int = 8192
     """About how many of them a cluster reads, in an approximate scan of the inverted index."""
@@ -135,11 +138,13 @@ WIDEST_CODES = 1 << 15
 """Up to this many columns, no sum of products of bytes overflows."""
 SIZES = {
     Route.KDTREE: Sizes(list_length=4, handover=2048),
-    Route.GEMM: Sizes(list_length=16, round_clusters=1024),
+    Route.GEMM: Sizes(list_length=16),
     Route.PAIRS: Sizes(list_length=32, handover=5600),
-    Route.INVERTED: Sizes(list_length=32, round_clusters=1024),
-    Route.CELLS: Sizes(list_length=16, round_clusters=1024),
+    Route.INVERTED: Sizes(list_length=32),
+    Route.CELLS: Sizes(list_length=16),
 }
+IN_ROUNDS = (Route.GEMM, Route.CELLS, Route.INVERTED)
+"""These have costly values, or scan quickest in large batches."""
 HEAP_SIZES = Sizes(list_length=4, sieve_share=0)
 """The heap scans each cluster alone, as it is made. Neither long lists nor a sieve would help."""
 TILE_SIDES = {Tiling.DENSE: 512, Tiling.GIVEN: 512, Tiling.GRAM: 768, Tiling.SPARSE: 1024}
@@ -277,7 +282,15 @@ def _sizes(source: Source, linkage: Linkage, route: Route, limits: Thresholds) -
     if route is Route.GEMM and linkage.reducible:
         # Lists cost time in step with n, and save scans, which go with its square.
         doublings = bisect.bisect(limits.longer_lists, len(source) * source.width)
-        return sizes._replace(list_length=min(sizes.list_length << doublings, LONGEST_LIST))
+        sizes = sizes._replace(list_length=min(sizes.list_length << doublings, LONGEST_LIST))
+    if route is Route.GEMM and linkage.needs_no_matrix:
+        # The first tile of each block is slow, and each tile has a fixed cost.
+        side = 64 * round(math.sqrt(len(source)) / 16)
+        sizes = sizes._replace(gemm_side=min(max(side, 512), 2048))
+    if route is Route.CELLS and linkage.spanning:
+        return sizes._replace(probes=24)  # No later scan makes up for an edge that was missed.
+    if len(source) > limits.round_rows and linkage.reducible and route in IN_ROUNDS:
+        return sizes._replace(round_clusters=1024)
     return sizes
 
 
@@ -285,6 +298,6 @@ def _after_scan(linkage: Linkage, route: Route) -> float | None:
     """Measured on embeddings and on mixtures."""
     if route is Route.KDTREE:
         return None
-    if route in (Route.GEMM, Route.CELLS, Route.INVERTED) and linkage.reducible:
+    if route in IN_ROUNDS and linkage.reducible:
         return 1.4 if linkage.weighed else 1
     return 0.3 if linkage.spanning else 4

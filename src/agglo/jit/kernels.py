@@ -105,6 +105,17 @@ def add_unordered(_: Any, total: Any, term: Any) -> Any:
     return total(total, total), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one step and with one rounding where the processor has that."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(*arguments[:2], flags=("contract",))
+        return builder.fadd(product, arguments[2], flags=("contract",))
+
+    return c(c, c, c), generate
+
+
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def on_stack(_: Any, length: Any, dtype: Any) -> Any:
     """A scratch array of constant length, which lasts until the calling function returns."""
@@ -152,6 +163,19 @@ def lowest_bit(_: Any, word: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
     return types.int64(word), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def as_bits(_: Any, flags: Any) -> Any:
+    """A word with a bit for each of 64 bytes, which is set where the byte is not zero."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        data = context.make_array(flags)(context, builder, arguments[0]).data
+        kind = ir.VectorType(cgutils.int8_t, 64)
+        line = builder.load(builder.bitcast(data, kind.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", line, kind([0] * 64)), ir.IntType(64))
+
+    return types.uint64(flags), generate
 
 
 def read_only(array: Any) -> Any:

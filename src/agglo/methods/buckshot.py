@@ -12,10 +12,10 @@ from agglo.core.errors import InputError, counted, listed, option, whole_number
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job
 from agglo.core.seeds import sample_of, seeded
+from agglo.distances.means import centroids
 from agglo.distances.points import Points, as_points, has_means
 from agglo.engines.problem import Problem
 from agglo.jit.policy import postponed
-from agglo.distances.means import centroids
 from agglo.methods import kmeans
 from agglo.prepare.prepared import Prepared
 from agglo.rules import metrics

@@ -4,7 +4,6 @@ No cluster under the threshold can span two rows that no chain of similar pairs 
 pass finds the connected parts, and only those get a tree: nearly all of them are a single row.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,9 @@ import numpy as np
 from agglo.build import prepare_with
 from agglo.core.errors import InputError, option, real_number
 from agglo.core.records import Array
+from agglo.core.runtime.forecast import Forecast
 from agglo.core.runtime.job import Job
 from agglo.distances.points import Points, as_points, has_means
-from agglo.core.runtime.forecast import Forecast
 from agglo.engines import exactness
 from agglo.engines.plan import can_approximate
 from agglo.engines.problem import Problem
@@ -76,7 +75,9 @@ def dedupe(
     """
     real_number(similarity, "similarity", -1, 1)
     with Job(threads, progress) as job:
-        return deduped(prepare_for_dedupe(data, options), similarity, checked_flag(approximate), job)
+        return deduped(
+            prepare_for_dedupe(data, options), similarity, checked_flag(approximate), job
+        )
 
 
 def prepare_for_dedupe(data: Any, options: dict[str, Any]) -> Prepared:
@@ -136,10 +137,12 @@ def deduped(prepared: Prepared, similarity: float, approximate: bool, job: Job) 
 
 
 def _approximate_note(share: float | None) -> str:
-    found = f"{math.floor(100 * (share or 0) + 1e-9)}% of those that have a near-duplicate were linked to one"
+    found = "none had a near-duplicate"
+    if share is not None:
+        found = f"{exactness.percent(share)} of those with a near-duplicate were linked to one"
     return (
         "The groups are approximate, as only likely neighbours were compared. In a sample of rows, "
-        f"held against all, {'none had a near-duplicate' if share is None else found}. Drop "
+        f"held against all, {found}. Drop "
         f"{option('approximate', True)} to miss none."
     )
 

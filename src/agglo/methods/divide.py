@@ -12,9 +12,9 @@ from agglo.core.records import Array
 from agglo.core.runtime.job import Job
 from agglo.core.seeds import seeded
 from agglo.distances import Source
+from agglo.distances.means import centroids
 from agglo.distances.pairs import has_infinity
 from agglo.distances.points import Points
-from agglo.distances.means import centroids
 from agglo.methods import kmeans
 from agglo.prepare.prepared import Prepared
 from agglo.rules.ties import key

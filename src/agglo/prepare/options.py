@@ -81,7 +81,13 @@ class Selection(NamedTuple):
 
 
 def checked_options(
-    linkage: Any, metric: Any, scale: Any, p: Any, beta: Any, neighbors: Any = None, approximate: Any = False
+    linkage: Any,
+    metric: Any,
+    scale: Any,
+    p: Any,
+    beta: Any,
+    neighbors: Any = None,
+    approximate: Any = False,
 ) -> Options:
     if str(linkage).lower() == "ward.d2":
         raise InputError(f"R's ward.D2 is called {option('linkage', 'ward')} here.")
@@ -131,13 +137,21 @@ def checked_options(
         p = 2.0 if p is None else math.inf if p == math.inf else real_number(p, "p", 0.1, 100)
         metric = NAMED_POWERS.get(p, metric)
     linkage = linkage if beta is None else linkage._replace(beta=float(beta))
-    return Options(linkage, metric, scale, p if _takes_p(metric) else 2.0, approximate=checked_flag(approximate))
+    return Options(
+        linkage,
+        metric,
+        scale,
+        p if _takes_p(metric) else 2.0,
+        approximate=checked_flag(approximate),
+    )
 
 
 def checked_flag(approximate: Any) -> bool:
     """A word such as "no" would count as true, and give an approximate tree unasked."""
     if approximate is not None and not isinstance(approximate, bool | np.bool_):
-        raise InputError(f"{option('approximate')} must be True or False, not {quoted(approximate)}.")
+        raise InputError(
+            f"{option('approximate')} must be True or False, not {quoted(approximate)}."
+        )
     return bool(approximate)
 
 

@@ -76,7 +76,11 @@ _TABLE = {
         "reducible ordinal largest bounded keeps_units",
         "weights weightless links listed",
     ),
-    "average": (AVERAGE, "reducible moments bounded keeps_units", "weights links listed approximates"),
+    "average": (
+        AVERAGE,
+        "reducible moments bounded keeps_units",
+        "weights links listed approximates",
+    ),
     "weighted": (
         WEIGHTED,
         "reducible halves moments bounded keeps_units",

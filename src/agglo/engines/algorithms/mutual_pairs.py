@@ -59,13 +59,13 @@ def merge_all(
         _merge(lists, space, lightest, made, run.job)
         merged, least = merged + len(low), WORTH_A_ROUND * len(live)
         live = live[lists.versions[live] != DEAD]
-        done(merged)
-        if len(low) < least:
-            if len(pending) < least:
-                break
+        if len(low) < least <= len(pending):
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(pending)
+        done(merged)
+        if max(len(low), len(pending)) < least:
+            break
     scan.absorb(joins.take(slice(scanned_at, merged)))
     return merged
 

@@ -20,7 +20,14 @@ from agglo.engines.plan import LONGEST_LIST
 from agglo.engines.run import Run
 from agglo.engines.scans import Scan
 from agglo.engines.shortlists.inheritance import inherit
-from agglo.engines.shortlists.lists import DEAD, NONE, Shortlists, certain_nearest, live_slots, record_merge
+from agglo.engines.shortlists.lists import (
+    DEAD,
+    NONE,
+    Shortlists,
+    certain_nearest,
+    live_slots,
+    record_merge,
+)
 from agglo.engines.spaces import Space, effort, join
 from agglo.jit.kernels import inline, kernel, signed
 from agglo.rules import linkages
@@ -69,13 +76,14 @@ def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int)
         lightest=float(space.masses[0].min()),
     )
     state = [*lists, *chains[:-1], *joins]
+    stage = MERGING if len(live) == n else f"{MERGING} {len(live)} of {n} slots"
 
     def done(merged: int) -> None:
         chains.tally[MERGED] = merged
         run.job.progress.report(MERGING, n - len(live) + merged, n - 1)
-        run.checkpoint.offer(MERGING, state, merged)
+        run.checkpoint.offer(stage, state, merged)
 
-    merged = start_or_resume(state, joins, space, scan, run)
+    merged = start_or_resume(state, joins, space, scan, run, stage)
     if run.sizes.round_clusters and not chains.tally[DEPTH]:
         merged = mutual_pairs.merge_all(lists, space, scan, run, joins, merged, few, done)
     scanned_at, recent = merged, n

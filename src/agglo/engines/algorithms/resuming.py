@@ -9,9 +9,11 @@ from agglo.jit.kernels import kernel, signed
 from agglo.rules import linkages
 
 
-def start_or_resume(state: list[Array], joins: Joins, space: Space, scan: Scan, run: Run) -> int:
+def start_or_resume(
+    state: list[Array], joins: Joins, space: Space, scan: Scan, run: Run, stage: str = MERGING
+) -> int:
     """Returns how many of the joins are made already."""
-    merged = run.checkpoint.restore(MERGING, state)
+    merged = run.checkpoint.restore(stage, state)
     if merged is None:
         scan.start()
         return 0

@@ -8,7 +8,6 @@ import numpy as np
 from agglo.core.records import Array, Joins
 from agglo.core.runtime.job import Job
 from agglo.core.union_find import find
-from agglo.distances import Source
 from agglo.distances.pairs import finite
 from agglo.engines.algorithms import textbook
 from agglo.engines.neighbours.search import NONE, SINGLE, Neighbours, distinct_neighbours, flattened
@@ -26,7 +25,9 @@ Spanner = Callable[[Problem], tuple[Array, Array]]
 """Gives the row pairs and the heights of a single-linkage tree."""
 
 
-def find_joins(problem: Problem, run: Run, backend: "Backend | None", span: Spanner) -> tuple[Joins, float | None]:
+def find_joins(
+    problem: Problem, run: Run, backend: "Backend | None", span: Spanner
+) -> tuple[Joins, float | None]:
     """Rows at distance 0 come first, then the graph's merges, and then the parts of the graph.
 
     With them comes the audit of an approximate search.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SINGLE = linkages.LINKAGES["single"]
 NONE = -1
 SPARE = 8
-"""The GEMM scan lists this many more bounds than are needed, so that few rows are scanned twice."""
+"""Scans that list bounds take this many more than are needed, as the last may be out of order."""
 
 
 class Neighbours(NamedTuple):
@@ -83,11 +83,15 @@ def _search(source: Source, k: int, run: Run, backend: "Backend | None") -> Neig
     else:
         from agglo.engines.assembly import new_scan
 
-        sizes = run.sizes._replace(list_length=k + SPARE * (run.plan.route is Route.GEMM), memos=0)
+        sizes = run.sizes._replace(
+            list_length=k + SPARE * (run.plan.route in (Route.GEMM, Route.CELLS)), memos=0
+        )
         run = run._replace(plan=run.plan._replace(sizes=sizes))
         lists, _, scan, _ = new_scan(source, SINGLE, linkages.lone_masses(n, None), run, backend)
         scan.nearest(k)
-        found = Neighbours(lists.others[:, :k].copy(), lists.first_rows[:n], lists.values[:, 0] == 0)
+        found = Neighbours(
+            lists.others[:, :k].copy(), lists.first_rows[:n], lists.values[:, 0] == 0
+        )
         if not run.plan.approximate:
             return found
         from agglo.engines.audit import neighbour_share

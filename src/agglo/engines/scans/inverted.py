@@ -68,6 +68,8 @@ class InvertedScan:
     def __init__(self, lists: Shortlists, sums: Sums, width: int, run: Run) -> None:
         self._lists, self._sums, self._width, self._run = lists, sums, width, run
         self._places = np.empty(len(lists.counts), np.uint32)
+        self._least = np.inf
+        """No live cluster's bulk is less."""
         self._build()
 
     def start(self) -> None:
@@ -210,7 +212,11 @@ def _offer_strangers(
             return
         if patience <= 0 and not depth:
             return
-        if patience <= 0 and count >= depth and not precedes(lists, bound, other, cluster, depth - 1):
+        if (
+            patience <= 0
+            and count >= depth
+            and not precedes(lists, bound, other, cluster, depth - 1)
+        ):
             lower_floor(lists, cluster, bound, other)
             return
         offer(lists, cluster, other, from_dot(sums, cluster, other, 0.0), lists.versions[other])
@@ -219,7 +225,7 @@ def _offer_strangers(
 
 @inline
 def _least_to_strangers(sums: Sums, cluster: int, least: float, lightest: float) -> float:
-    """From the least bulk. Ward's value is monotone in the other's weight, and so least at an end."""
+    """From the least bulk. Ward's value is monotone in the other's weight, so an end is least."""
     base, mass = sums.bases[cluster], mass_of(sums.masses, cluster)
     if sums.spreading:
         return from_moments(sums.rule, sums.formula, base + least, mass, mass)

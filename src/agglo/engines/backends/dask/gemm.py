@@ -6,6 +6,8 @@ older block still count.
 """
 
 import itertools
+import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,7 +34,7 @@ CHEAPER = 16
 NOWHERE = -1
 
 
-@dataclass
+@dataclass(eq=False)
 class Block:
     """Some clusters, with all that their bounds need. The first axis of each runs over them."""
 
@@ -46,6 +48,10 @@ class Block:
     def __sizeof__(self) -> int:
         """Dask goes by this when it places tasks and spills data."""
         return sum(array.nbytes for array in vars(self).values())
+
+
+_coded: weakref.WeakKeyDictionary[Block, Centroids] = weakref.WeakKeyDictionary()
+"""A worker's own codes for its blocks. They do not travel, as processors may differ."""
 
 
 class Sent(NamedTuple):
@@ -85,6 +91,7 @@ class DaskProducts:
         """The block that has each cluster's latest copy, and the version of that."""
         self._blocks: list[Sent] = []
         self._numbers, self._scratch = itertools.count(), Held(Scratch)
+        self._axes = Held(lambda: index.axes)
 
     def first_scan(self, groups: Array) -> None:
         self._scan_there(self._index.slots, groups, first=True)
@@ -111,7 +118,7 @@ class DaskProducts:
             (i, j), (rows, listing, room) = pairs[turn], rows_of(turn)
             task = Task(*fixed, room, current[j], groups[rows], floors_of(lists, listing))
             held = blocks[i].held, None if i == j else blocks[j].held
-            return _scan_blocks, task, *held, self._scratch
+            return _scan_blocks, task, *held, self._axes, self._scratch
 
         def take(turn: int, found: Candidates) -> None:
             _, listing, room = rows_of(turn)
@@ -153,48 +160,72 @@ class DaskProducts:
         return Sent(next(self._numbers), Held(make), slots)
 
 
-def _scan_blocks(task: Task, a: Block, b: Block | None, scratch: Scratch) -> Candidates:
+def _scan_blocks(
+    task: Task, a: Block, b: Block | None, axes: Array, scratch: Scratch
+) -> Candidates:
     """On a worker: every pair of one block, or of two."""
-    index, moments, slots = _side_by_side(task, a, b, scratch)
+    with Job(1) as job:
+        job.use_blas()
+        return _scan(task, a, b, axes, scratch)
+
+
+def _scan(task: Task, a: Block, b: Block | None, axes: Array, scratch: Scratch) -> Candidates:
+    index, moments, slots = _side_by_side(task, a, b, axes, scratch)
     first, listing = len(a.slots), index.slots[: len(task.floors)]
     lists = candidates.scratch_lists(slots, task.room, listing, task.floors)
     index.terms[LIMIT, listing] = limit_of(task.formula, task.scale, task.floors)
     groups, tiles = np.array(task.groups), sweep.Sweep(index, lists, moments, scratch, task.sizes)
-    with Job(1) as job:
-        job.use_blas()
-        for down in spans(first, task.sizes.gemm_side):
-            for across in spans(
-                len(slots), task.sizes.gemm_side, down.start if b is None else first
-            ):
-                both_ways = down != across and across.start < len(listing)
-                found = tiles.measure(groups, down, across, both_ways)
-                tiles.offer(found, groups, down, across, (task.room, task.room * both_ways))
+    for down in spans(first, task.sizes.gemm_side):
+        for across in spans(len(slots), task.sizes.gemm_side, down.start if b is None else first):
+            both_ways = down != across and across.start < len(listing)
+            found = tiles.measure(groups, down, across, both_ways)
+            tiles.offer(found, groups, down, across, (task.room, task.room * both_ways))
     return candidates.listed_by(lists, listing)
 
 
+def _index_of(block: Block, task: Task, axes: Array) -> Centroids:
+    """Its slots are its places."""
+    if (index := _coded.get(block)) is None:
+        places, none = np.arange(len(block.slots), dtype=np.int32), np.empty(0)
+        # Arrays that came over the wire may be read-only, which would be another signature.
+        rounded, norms = (np.require(x, requirements="W") for x in (block.rounded, block.norms))
+        order, units = (places, places, np.zeros(1, int), none), (task.scale, task.unscale, 0.0)
+        index = Centroids(rounded, none, none, none, norms, block.terms.T.copy(), *order, *units)
+        index = sieve.with_codes(index, axes.copy(), task.sizes)
+        for part in spans(len(places), 512):
+            sieve.encode(index, places[part])
+        _coded[block] = index
+    return index
+
+
 def _side_by_side(
-    task: Task, a: Block, b: Block | None, scratch: Scratch
+    task: Task, a: Block, b: Block | None, axes: Array, scratch: Scratch
 ) -> tuple[Centroids, Moments, Array]:
     """An index of the task's rows, in which slots are places; and the slots that they had."""
     first, count = len(a.slots), len(task.groups)
+    blocks = [a] if b is None else [a, b]
+    indexes = [_index_of(block, task, axes) for block in blocks]
 
-    def joined(name: str) -> Array:
-        part = getattr(a, name)
-        both = scratch.array(name, part.dtype, count, *part.shape[1:])
-        both[:first] = part
-        if b is not None:
-            getattr(b, name).take(task.current, 0, both[first:], "clip")
+    def joined(name: str, owners: Sequence[Block | Centroids]) -> Array:
+        parts = [getattr(owner, name) for owner in owners]
+        parts = [part.T for part in parts] if name == "terms" else parts
+        both = scratch.array(name, parts[0].dtype, count, *parts[0].shape[1:])
+        both[:first] = parts[0]
+        for part in parts[1:]:
+            part.take(task.current, 0, both[first:], "clip")
         return both
 
-    rounded, none = joined("rounded"), np.empty(0)
-    terms, masses = (np.ascontiguousarray(joined(name).T) for name in ("terms", "masses"))
-    places = np.arange(len(rounded), dtype=np.int32)
-    # Workers need not have the same processor, so each makes its own codes.
-    codes = scratch.array("codes", np.int32, count, sieve.words_for(rounded.shape[1], task.sizes))
-    codes[:, rounded.shape[1] // 4 :] = 0
-    order, units = (places, places, places[:1].astype(np.int64), none), (task.scale, task.unscale)
-    index = Centroids(rounded, codes, joined("norms"), terms, *order, *units, 0.0)
-    sieve.encode(index, places)
-    known = masses, False, task.formula, read_only(rounded), none, joined("spreads"), False
+    places, none = np.arange(count, dtype=np.int32), np.empty(0)
+    index = indexes[0]._replace(
+        rounded=joined("rounded", indexes),
+        codes=joined("codes", indexes),
+        fine=joined("fine", indexes),
+        norms=joined("norms", indexes),
+        terms=joined("terms", indexes).T.copy(),
+        slots=places,
+        places=places,
+    )
+    masses, spreads = joined("masses", blocks).T.copy(), joined("spreads", blocks)
+    known = masses, False, task.formula, read_only(index.rounded), none, spreads, False
     unused = np.empty((0, 0)), np.empty(0, np.uint32), places
-    return index, Moments(task.rule, *known, *unused), joined("slots")
+    return index, Moments(task.rule, *known, *unused), joined("slots", blocks)

@@ -17,7 +17,7 @@ from agglo.engines.scans.cells.panels import NOTHING, Rows
 
 Reader = Callable[[Array], Rows]
 """Gives the rows of these items."""
-SAMPLED, ROUNDS = 16, 4
+SAMPLED, ROUNDS = 32, 5
 """Lloyd's algorithm sees this many rows for each cell, this many times."""
 CROWDED = 6
 """A cell of over this many times the usual size is dealt out into several."""
@@ -61,7 +61,7 @@ class CellIndex:
 
         def work(part: Array) -> None:
             where = self._cells[part], self.places[part]
-            panels.write(self._panels, self._read(part), *where, panels.new_lines(self._panels))
+            panels.write(self._panels, self._read(part), *where, panels.new_scratch(self._panels))
 
         self._job.each(work, self.tasks(items))
 
@@ -91,32 +91,40 @@ class CellIndex:
         cells = np.zeros((n, 1), np.int32)
         if self._above is not None:
             plain = _plain(queries.values)._replace(groups=queries.groups)
-            cells = self._above.nearest(plain, probes, -(-self._sizes.probes // 2))[0]
+            cells = self._above.nearest(plain, probes, max(self._sizes.probes // 2, 2))[0]
             if items is not None:
                 own = self._cells[items, None]
                 cells = np.hstack([own, np.where(cells == own, NOTHING, cells)])
         found = np.full((n, count), NOTHING, np.int32)
-        estimates, lines = np.full((n, count), np.inf, np.float32), panels.new_lines(self._panels)
+        estimates, scratch = (
+            np.full((n, count), np.inf, np.float32),
+            panels.new_scratch(self._panels),
+        )
         # The nearest cell comes first, so that little from the others enters the lines.
         for part in (cells[:, :1], cells[:, 1:]):
             visits = np.sort((part.astype(np.int64) << 32 | np.arange(n)[:, None])[part >= 0])
             where = visits >> 32, visits & 0xFFFFFFFF
-            panels.search(self._panels, queries, *where, lines, found, estimates)
+            panels.search(self._panels, queries, *where, scratch, found, estimates)
         return found, estimates
 
     def _parts(self, count: int) -> list[slice]:
         return spans(count, max(min(CELLS_PER_TASK // self._width, count // 16, 4096), 64))
 
     def _index_of(self, centres: Array) -> "CellIndex":
-        items, size = np.arange(len(centres), dtype=np.int32), min(CENTRES_PER_CELL, self._sizes.cell)
-        return CellIndex(lambda some: _plain(centres[some], NOTHING), items, size, self._sizes, self._job)
+        items, size = (
+            np.arange(len(centres), dtype=np.int32),
+            min(CENTRES_PER_CELL, self._sizes.cell),
+        )
+        return CellIndex(
+            lambda some: _plain(centres[some], NOTHING), items, size, self._sizes, self._job
+        )
 
     def _assigned(self, centres: Array, read: Reader, items: Array, stage: str = "") -> Array:
         index, cells = self._index_of(centres), np.empty(len(items), np.int32)
 
         def work(part: slice) -> None:
             rows = _plain(read(items[part]).values)
-            cells[part] = index.nearest(rows, 1, -(-self._sizes.probes // 4))[0][:, 0]
+            cells[part] = index.nearest(rows, 1, max(self._sizes.probes // 4, 2))[0][:, 0]
 
         self._job.each(work, self._parts(len(items)), stage)
         return cells

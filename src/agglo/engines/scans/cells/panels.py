@@ -10,16 +10,24 @@ import numpy as np
 
 from agglo.core.records import Array
 from agglo.engines.scans.gemm import byte_products
-from agglo.engines.scans.gemm.bounds import within
-from agglo.engines.scans.gemm.byte_products import PANEL, ROWS, TOP, as_unsigned, multiply
-from agglo.jit.kernels import add_unordered, inline, kernel, lowest_bit, on_stack, signed
+from agglo.engines.scans.gemm.byte_products import PANEL, ROWS, as_unsigned, multiply, write_line
+from agglo.jit.kernels import (
+    add_unordered,
+    as_bits,
+    fused,
+    inline,
+    kernel,
+    lowest_bit,
+    on_stack,
+    signed,
+)
 
 BASE, STEP, DIVISOR = TERMS = range(3)
 """Rows of `Panels.terms`. BASE is the squared difference plus the spread, less the allowance."""
 ALLOWANCE = 1.25
 """Times a row's step and its length, this is its part of three standard errors."""
 NOTHING = -1
-SUMS, WORDS = ROWS * PANEL, PANEL // 8
+SUMS = ROWS * PANEL
 
 
 class Rows(NamedTuple):
@@ -45,6 +53,12 @@ class Panels(NamedTuple):
     """What the caller calls the row in each place."""
 
 
+class Scratch(NamedTuple):
+    gaps: Array
+    lines: Array
+    """For the codes of the rows in hand."""
+
+
 def new_panels(centres: Array, counts: Array) -> Panels:
     """With room for so many rows in each cell, and none written yet."""
     rooms = -(-counts // PANEL) * PANEL
@@ -59,36 +73,31 @@ def new_panels(centres: Array, counts: Array) -> Panels:
     )
 
 
-def new_lines(panels: Panels) -> Array:
-    """Scratch for the codes of the rows in hand."""
-    return np.zeros((ROWS, panels.codes.shape[1]), np.int32)
+def new_scratch(panels: Panels) -> Scratch:
+    width = panels.centres.shape[1]
+    lines = np.zeros((ROWS, byte_products.line_for(width)), np.int32)
+    return Scratch(np.empty(width, np.float32), lines)
 
 
 @inline
-def _code(row: Array, centre: Array, codes: Array) -> tuple[float, float, int]:
-    """Returns the squared difference less the allowance, the step, and the sum of the codes."""
-    top, norm = np.int32(0), np.float32(0)
+def _code(row: Array, centre: Array, gaps: Array, line: Array) -> tuple[float, float]:
+    """Returns the squared difference less the allowance, and the step."""
+    norm = np.float32(0)
     for k in range(len(row)):
-        gap = np.float32(row[k] - centre[k])
-        top = max(top, np.int32(gap.view(np.int32) & 0x7FFFFFFF))
-        norm = add_unordered(norm, gap * gap)
-    step = np.float32(np.int32(top).view(np.float32) / TOP + 2.0**-60)
-    each, total = np.float32(1) / step, np.int32(0)
-    for k in range(len(row)):
-        code = np.int32(np.rint((row[k] - centre[k]) * each))
-        codes[k] = code
-        total = np.int32(total + code)
-    return float(norm - ALLOWANCE * step * math.sqrt(norm)), float(step), int(total)
+        gaps[k] = row[k] - centre[k]
+        norm = add_unordered(norm, gaps[k] * gaps[k])
+    step = write_line(gaps, line)
+    return float(norm - ALLOWANCE * step * math.sqrt(norm)), float(step)
 
 
 @kernel
-def write(panels: Panels, rows: Rows, cells: Array, places: Array, lines: Array) -> None:
-    line = lines[0]
+def write(panels: Panels, rows: Rows, cells: Array, places: Array, scratch: Scratch) -> None:
+    line = scratch.lines[0]
     for i in range(len(places)):
-        base, step, _ = _code(rows.values[i], panels.centres[cells[i]], line.view(np.int8))
+        base, step = _code(rows.values[i], panels.centres[cells[i]], scratch.gaps, line)
         place = signed(places[i])
         panel = panels.codes[place // PANEL]
-        for k in range(len(line)):
+        for k in range(len(panel)):
             panel[k, place % PANEL] = as_unsigned(line[k])
         panels.terms[BASE, place], panels.terms[STEP, place] = base + rows.spreads[i], step
         panels.terms[DIVISOR, place], panels.groups[place] = rows.divisors[i], rows.groups[i]
@@ -145,7 +154,7 @@ def search(
     queries: Rows,
     cells: Array,
     askers: Array,
-    lines: Array,
+    scratch: Scratch,
     found: Array,
     estimates: Array,
 ) -> None:
@@ -155,37 +164,35 @@ def search(
     """
     which, sums = on_stack(ROWS, np.int32), on_stack(SUMS, np.int32)
     bases, steps = on_stack(ROWS, np.float32), on_stack(ROWS, np.float32)
-    biases, words = on_stack(ROWS, np.int32), on_stack(WORDS, np.uint64)
-    flags, dots = words.view(np.uint8), on_stack(PANEL, np.float32)
+    flags, squares = on_stack(PANEL, np.uint8), on_stack(PANEL, np.float32)
     at, terms = 0, panels.terms
     for i in range(ROWS):
         which[i] = i
     while at < len(cells):
         cell, count = cells[at], 0
         while count < ROWS and at + count < len(cells) and cells[at + count] == cell:
-            query, codes = askers[at + count], lines[count].view(np.int8)
-            base, steps[count], total = _code(queries.values[query], panels.centres[cell], codes)
-            bases[count], biases[count] = base + queries.spreads[query], (TOP + 1) * total
+            query, line = askers[at + count], scratch.lines[count]
+            base, step = _code(queries.values[query], panels.centres[cell], scratch.gaps, line)
+            bases[count], steps[count] = base + queries.spreads[query], -2 * step
             count += 1
         stop = panels.starts[cell] + panels.counts[cell]
         for left in range(panels.starts[cell], stop, PANEL):
-            multiply(lines, which, panels.codes[left // PANEL], sums)
+            multiply(scratch.lines, which, panels.codes[left // PANEL], sums)
             theirs, their_steps = terms[BASE, left:], terms[STEP, left:]
             divisors, groups = terms[DIVISOR, left:], panels.groups[left:]
             for i in range(count):
                 query = askers[at + i]
                 divisor, group = queries.divisors[query], queries.groups[query]
-                own, step, bias, limit = bases[i], steps[i], biases[i], estimates[query, -1]
+                own, factor, limit = bases[i], steps[i], estimates[query, -1]
                 for j in range(PANEL):
-                    dots[j] = np.float32(np.int32(sums[i * PANEL + j] - bias)) * their_steps[j] * step
-                    near = within(own + theirs[j], dots[j], limit, divisor + divisors[j])
-                    flags[j] = near & (groups[j] != group)
-                for word in range(WORDS):
-                    marks = words[word]
-                    while marks:
-                        j = 8 * word + (lowest_bit(marks) >> 3)
-                        marks &= marks - np.uint64(1)
-                        if left + j < stop:
-                            estimate = (own + theirs[j] - 2 * dots[j]) / (divisor + divisors[j])
-                            _keep(found[query], estimates[query], panels.items[left + j], estimate)
+                    coded = np.float32(sums[i * PANEL + j]) * their_steps[j]
+                    squares[j] = fused(coded, factor, own + theirs[j])
+                    flags[j] = (squares[j] < limit * (divisor + divisors[j])) & (groups[j] != group)
+                marks = as_bits(flags)
+                while marks:
+                    j = lowest_bit(marks)
+                    marks &= marks - np.uint64(1)
+                    if left + j < stop:
+                        estimate = squares[j] / (divisor + divisors[j])
+                        _keep(found[query], estimates[query], panels.items[left + j], estimate)
         at += count

@@ -68,7 +68,8 @@ class CellScan:
 
     def _read(self, slots: Array) -> Rows:
         values = np.empty((len(slots), len(self._centre)), np.float32)
-        rows = Rows(values, *np.empty((2, len(slots)), np.float32), slots)
+        spreads, divisors = np.empty((2, len(slots)), np.float32)
+        rows = Rows(values, spreads, divisors, slots)
         _read(self._moments, self._centre, self._scale, self._unit, rows)
         return rows
 

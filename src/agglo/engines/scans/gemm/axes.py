@@ -13,15 +13,14 @@ from agglo.engines.plan import Sizes
 NO_AXES = np.empty((0, 0), np.float32)
 SHRINK = 1 - 2.0**-16
 """This covers their rounding to float32, so that no vector is longer along them than it is."""
-ROWS_PER_COLUMN, NARROWEST, WIDEST = 25, 48, 4096
+ROWS_PER_COLUMN, NARROWEST, WIDEST = 48, 48, 4096
 """With fewer rows, or outside these widths, finding the axes costs more than they save."""
 STEP, QUERIES, OTHERS = 16, 64, 2048
-LOOSER, ALLOWANCE = 2, 0.025
-"""During a scan, a floor lies about as far out as that of a list so many times as long; and the
-sieve takes about this share off a squared norm."""
+ALLOWANCE = 0.025
+"""The sieve takes about this share off a squared norm."""
 WORTHWHILE = 0.8
 """Axes must cost less than this share of what the columns do."""
-PASS_COST, PASS_OVERHEAD = 10, 500
+PASS_COST, PASS_OVERHEAD = 5, 1500
 """A pair that passes costs as much as so many products of bytes for each column, and besides."""
 
 
@@ -29,7 +28,7 @@ def leading_axes(rows: Array, sizes: Sizes) -> Array:
     """As many as make the sieve quickest, a row for each; or NO_AXES. The rows are in no order."""
     n, width = rows.shape
     pays = NARROWEST <= width <= min(WIDEST, n / ROWS_PER_COLUMN)
-    if sizes.axes is None and not pays:
+    if sizes.axes == 0 or (sizes.axes is None and not pays):
         return NO_AXES
     sample = rows[-min(max(4 * width, n // 16), 1 << 13) :]
     axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1].T[::-1]
@@ -45,7 +44,7 @@ def leading_axes(rows: Array, sizes: Sizes) -> Array:
 
 def _quickest_count(rows: Array, axes: Array, length: int) -> int:
     """By the share of some pairs that would pass the sieve, with lists of this length."""
-    width, floors = rows.shape[1], _floors(rows, LOOSER * length)
+    width, floors = rows.shape[1], _floors(rows, length)
     x, y = rows[:QUERIES] @ axes.T, rows[QUERIES : QUERIES + OTHERS] @ axes.T
     x_left, y_left = (np.cumsum(z[:, ::-1] ** 2, axis=1)[:, ::-1] for z in (x, y))
     norms = (1 - ALLOWANCE) * (x_left[:, :1] + y_left[:, 0])

@@ -13,9 +13,9 @@ from agglo.engines.spaces.moments import Moments, coordinate, divisor
 from agglo.jit.kernels import add_unordered, implements, inline, inline_too, kernel, signed
 from agglo.rules import metrics
 
-BASE, DIVISOR, LIMIT, COARSE, STEP, CODE_SUM, REST = TERMS = range(7)
+BASE, DIVISOR, LIMIT, COARSE, STEP, REST, FINE, FINE_STEP = TERMS = range(8)
 """Rows of `Centroids.terms`. BASE is the squared norm plus the spread, DIVISOR is as in
-`linkages.divisor`, and LIMIT is the cluster's floor or more. The last four are the sieve's."""
+`linkages.divisor`, and LIMIT is the cluster's floor or more. The last five are the sieve's."""
 SLACK, SMALLEST = 2.0**-20, 1e-30
 """These cover the filter's own rounding and underflow."""
 
@@ -27,6 +27,9 @@ class Centroids(NamedTuple):
     """(centroid - centre) * scale, in float32."""
     codes: Array
     """For the sieve: the same in bytes, four to a word, or its part along a few axes."""
+    fine: Array
+    """Where those are only along axes, all its columns in bytes."""
+    axes: Array
     norms: Array
     """Their squared norms, less the allowance for rounding."""
     terms: Array
@@ -50,6 +53,8 @@ def new_centroids(points: Points, live: Array, layout: Literal["C", "F"]) -> Cen
     return Centroids(
         np.empty((n, width), np.float32, order=layout),
         np.zeros((n, 0), np.int32),
+        np.zeros((n, 0), np.int8),
+        np.empty((0, width), np.float32),
         np.empty(n),
         np.zeros((len(TERMS), n), np.float32),
         slots,
@@ -88,13 +93,17 @@ def _write_one(index: Centroids, moments: Moments, slot: int) -> None:
 
 
 @inline
-def _swap(index: Centroids, a: int, b: int) -> None:
-    here, there = index.rounded[a], index.rounded[b]
+def _swap_rows(rows: Array, a: int, b: int) -> None:
+    here, there = rows[a], rows[b]
     for k in range(len(here)):
         here[k], there[k] = there[k], here[k]
-    here_codes, there_codes = index.codes[a], index.codes[b]
-    for k in range(len(here_codes)):
-        here_codes[k], there_codes[k] = there_codes[k], here_codes[k]
+
+
+@inline
+def _swap(index: Centroids, a: int, b: int) -> None:
+    _swap_rows(index.rounded, a, b)
+    _swap_rows(index.codes, a, b)
+    _swap_rows(index.fine, a, b)
     for k in range(len(index.terms)):
         index.terms[k, a], index.terms[k, b] = index.terms[k, b], index.terms[k, a]
     index.norms[a], index.norms[b] = index.norms[b], index.norms[a]

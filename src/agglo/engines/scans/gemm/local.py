@@ -15,15 +15,13 @@ from agglo.engines.spaces.moments import Moments
 
 
 class LocalProducts:
-    least_pairs = 0
-
     def __init__(self, index: Centroids, lists: Shortlists, moments: Moments, run: Run) -> None:
-        self._index, self._lists, self._moments, self._run = index, lists, moments, run
+        self.index, self._lists, self._moments, self._run = index, lists, moments, run
         self._sweep = sweep.Sweep(index, lists, moments, Scratch(), run.sizes)
 
     def first_scan(self, groups: Array) -> None:
-        self._index.terms[LIMIT] = np.inf
-        self._scan_front(len(self._index.slots), groups, first=True)
+        self.index.terms[LIMIT] = np.inf
+        self._scan_front(len(self.index.slots), groups, first=True)
 
     def rescan(self, pending: Array, groups: Array) -> None:
         self._bring_forward(pending)
@@ -31,7 +29,7 @@ class LocalProducts:
 
     def rescan_exactly(self, pending: Array, groups: Array, depth: int = 1) -> None:
         """With float64 values for all that could be among the `depth` nearest."""
-        index, lists, moments, job = self._index, self._lists, self._moments, self._run.job
+        index, lists, moments, job = self.index, self._lists, self._moments, self._run.job
         count = int(index.filled[0])
         self._bring_forward(pending)
 
@@ -45,7 +43,7 @@ class LocalProducts:
 
     def _bring_forward(self, pending: Array) -> None:
         """Into the first places, with empty lists."""
-        index = self._index
+        index = self.index
         clear_lists(self._lists, pending)
         centroids.move(index, index.slots[np.sort(index.places[pending])], 0, 1)
         index.terms[LIMIT, : len(pending)] = np.inf
@@ -53,7 +51,7 @@ class LocalProducts:
     def _scan_front(self, front: int, groups: Array, first: bool) -> None:
         """Scan the clusters in the first places. Among themselves, each pair is computed once."""
         lists, run = self._lists, self._run
-        count, length = int(self._index.filled[0]), lists.others.shape[1] - 1
+        count, length = int(self.index.filled[0]), lists.others.shape[1] - 1
         side = min(run.sizes.gemm_side, count // 4 + 64)
         blocks = even_spans(front, side)
         further = spans(count, side * side // max(min(front, side), side // 16, 1), front)

@@ -12,10 +12,10 @@ import numpy as np
 from agglo.core.records import Array, Joins
 from agglo.core.runtime.job import spans
 from agglo.distances.points import Points
-from agglo.engines.plan import Algorithm, Sizes
+from agglo.engines.plan import Algorithm
 from agglo.engines.run import Run
 from agglo.engines.scans.gemm import centroids, sieve
-from agglo.engines.scans.gemm.axes import NO_AXES, leading_axes
+from agglo.engines.scans.gemm.axes import leading_axes
 from agglo.engines.scans.gemm.centroids import Centroids
 from agglo.engines.scans.gemm.local import LocalProducts
 from agglo.engines.shortlists.lists import (
@@ -59,68 +59,84 @@ class GemmScan:
         remote: Callable[[Centroids, Shortlists, Moments, Run], Products] | None,
     ) -> None:
         run.job.use_blas()
-        self._lists, self._moments, self._job = lists, moments, run.job
+        self._points, self._lists, self._moments = points, lists, moments
+        self._run, self._job = run, run.job
         self._ungrouped = np.arange(len(points), dtype=np.int32)
-        # The heap scans one cluster at a time, which reads the index by columns.
-        by_columns = run.plan.algorithm is Algorithm.HEAP
-        self.index = centroids.new_centroids(points, live_slots(lists), "F" if by_columns else "C")
-        self._axes = NO_AXES
-        self._write(self.index.slots)
-        if sieve.words_for(points.width, run.sizes):
-            self._add_codes(run.sizes)
-        self._here = LocalProducts(self.index, lists, moments, run)
-        self._there = remote(self.index, lists, moments, run) if remote else self._here
+        self._axes: Array | None = None
+        self._here: LocalProducts | None = None
+        here = self._indexed()
+        self._there = remote(here.index, lists, moments, run) if remote else None
+
+    @property
+    def index(self) -> Centroids:
+        return self._indexed().index
 
     def start(self) -> None:
-        self._there.first_scan(self._ungrouped)
+        (self._there or self._indexed()).first_scan(self._ungrouped)
         self._settle(live_slots(self._lists), self._ungrouped)
+        if self._there is None and self._run.sizes.round_clusters:
+            # Over half the merges now follow without a scan, and they need the memory.
+            self._here = None
 
     def nearest(self, count: int) -> None:
         lists, points = self._lists, self._ungrouped
-        self._there.first_scan(points)
+        (self._there or self._indexed()).first_scan(points)
         self._job.each(
             lambda part: _evaluate(lists, self._moments, points[part]), spans(len(points), 256)
         )
         if len(unsure := points[lists.counts < count]):
-            self._here.rescan_exactly(unsure, points, count)
+            self._indexed().rescan_exactly(unsure, points, count)
 
     def absorb(self, joins: Joins) -> None:
-        centroids.remove(self.index, joins.high)
-        self._write(np.unique(joins.low[self._lists.versions[joins.low] != DEAD]))
+        if self._here is not None:
+            centroids.remove(self.index, joins.high)
+            changed = np.unique(joins.low[self._lists.versions[joins.low] != DEAD])
+            self._each(changed, self._write, self.index)
+            self._each(changed, sieve.encode, self.index)
 
     def refill(self, pending: Array) -> None:
         self.refill_outside(pending, self._ungrouped, None)
 
     def refill_outside(self, pending: Array, groups: Array, caps: Array | None) -> None:
         if len(pending):
-            few = len(pending) * int(self.index.filled[0]) < self._there.least_pairs
-            (self._here if few else self._there).rescan(pending, groups)
+            there, pairs = self._there, len(pending) * int(self.index.filled[0])
+            (there if there and pairs >= there.least_pairs else self._indexed()).rescan(
+                pending, groups
+            )
             self._settle(pending, groups)
 
     def tidy(self) -> int:
         return 1 + (1 << 28) // int(self.index.filled[0] * (8 + self.index.rounded.shape[1]))
 
-    def _add_codes(self, sizes: Sizes) -> None:
-        n, width = self.index.rounded.shape
-        self._axes = leading_axes(self.index.rounded, sizes)
-        words = sieve.words_for(len(self._axes) or width, sizes)
-        self.index = index = self.index._replace(codes=np.zeros((n, words), np.int32))
-        self._job.each(
-            lambda part: sieve.encode(index, index.slots[part], self._axes), spans(n, 512)
-        )
+    def _indexed(self) -> LocalProducts:
+        """The live clusters are indexed if they are not yet."""
+        if self._here is None:
+            run, live = self._run, live_slots(self._lists)
+            # The heap scans one cluster at a time, which reads the index by columns.
+            by_columns = run.plan.algorithm is Algorithm.HEAP
+            index = centroids.new_centroids(self._points, live, "F" if by_columns else "C")
+            self._each(index.slots, self._write, index)
+            if sieve.line_for(self._points.width, run.sizes):
+                if self._axes is None:
+                    self._axes = leading_axes(index.rounded, run.sizes)
+                index = sieve.with_codes(index, self._axes, run.sizes)
+                self._each(index.slots, sieve.encode, index)
+            self._here = LocalProducts(index, self._lists, self._moments, run)
+        return self._here
 
-    def _write(self, slots: Array) -> None:
-        def work(part: slice) -> None:
-            centroids.write(self.index, self._moments, slots[part])
-            sieve.encode(self.index, slots[part], self._axes)
+    def _write(self, index: Centroids, slots: Array) -> None:
+        centroids.write(index, self._moments, slots)
 
-        self._job.each(work, spans(len(slots), 512))
+    def _each(
+        self, slots: Array, work: Callable[[Centroids, Array], None], index: Centroids
+    ) -> None:
+        self._job.each(lambda part: work(index, slots[part]), spans(len(slots), 512))
 
     def _settle(self, clusters: Array, groups: Array) -> None:
         """Compute values until each cluster's nearest is certain."""
         nearest = settle(self._lists, self._moments, clusters, self._job)
         if len(unsure := clusters[nearest == NONE]):
-            self._here.rescan_exactly(unsure, groups)
+            self._indexed().rescan_exactly(unsure, groups)
 
 
 @kernel

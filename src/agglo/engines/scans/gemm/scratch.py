@@ -22,7 +22,7 @@ class Scratch:
     def array(self, name: str, dtype: Any, *shape: int) -> Array:
         """It lasts until this thread asks for the name again, and starts on a cache line."""
         own, size = vars(self._threads), math.prod(shape) * np.dtype(dtype).itemsize
-        if name not in own or len(own[name]) < size:
+        if name not in own or len(own[name]) < max(size, 1):
             cells = np.empty(size + LINE, np.uint8)
             own[name] = cells[-cells.ctypes.data % LINE :]
         return np.ndarray(shape, dtype, own[name])

@@ -5,6 +5,7 @@ centroids exceeds twice that of their coded forms by no more than the sum, over 
 |e|² (1 + 1/t) + t |x|². With that taken off each base, the filter still errs only towards passing.
 
 Where only its part along some axes is coded, the rest adds at most the product of its two lengths.
+The pairs that pass then get a second product of bytes, over all columns.
 """
 
 import math
@@ -14,72 +15,113 @@ import numpy as np
 from agglo.core.records import Array
 from agglo.engines.plan import WIDEST_CODES, Sizes
 from agglo.engines.scans.gemm import byte_products
-from agglo.engines.scans.gemm.axes import NO_AXES
 from agglo.engines.scans.gemm.bounds import passes, within
-from agglo.engines.scans.gemm.byte_products import PANEL, ROWS, TOP, as_unsigned, multiply
+from agglo.engines.scans.gemm.byte_products import (
+    PANEL,
+    ROWS,
+    TOP,
+    VECTOR,
+    as_unsigned,
+    dot_of_bytes,
+    largest_size,
+    multiply,
+    write_line,
+)
 from agglo.engines.scans.gemm.centroids import (
     BASE,
     COARSE,
-    CODE_SUM,
     DIVISOR,
+    FINE,
+    FINE_STEP,
     LIMIT,
     REST,
     SLACK,
     STEP,
     Centroids,
 )
-from agglo.jit.kernels import add_unordered, inline, kernel, lowest_bit, on_stack, prefetch, signed
+from agglo.jit.kernels import (
+    add_unordered,
+    as_bits,
+    fused,
+    inline,
+    kernel,
+    lowest_bit,
+    on_stack,
+    prefetch,
+    signed,
+)
 
-USUAL_ERROR = 1 / (TOP + 1)
-"""The t above. The allowance is least where it is |e| / |x|."""
-CELLS, WORDS = ROWS * PANEL, ROWS * PANEL // 8
+FINE_TOP, FINE_COST = 127, 0.15
+"""The largest fine code; and what a pair's fine product costs, over its float32 one."""
+CELLS = ROWS * PANEL
 CLOGGED = -1
 
 
-def words_for(width: int, sizes: Sizes) -> int:
-    """The width of the codes, which is zero where there can be no sieve."""
+def line_for(width: int, sizes: Sizes) -> int:
+    """The words in a line of codes, which is zero where there can be no sieve."""
     usable = byte_products.AVAILABLE and width <= WIDEST_CODES and sizes.sieve_share
-    return byte_products.words_for(width) if usable else 0
+    return byte_products.line_for(width) if usable else 0
 
 
-def encode(index: Centroids, slots: Array, axes: Array = NO_AXES) -> None:
-    """For centroids that have been written. The codes must be padded with zeros."""
+def with_codes(index: Centroids, axes: Array, sizes: Sizes) -> Centroids:
+    """With room for codes, which are yet to be written."""
+    n, width = index.rounded.shape
+    line = line_for(len(axes) or width, sizes)
+    fine = VECTOR * -(-width // VECTOR) if len(axes) and line else 0
+    codes = np.zeros((n, line), np.int32)
+    return index._replace(codes=codes, fine=np.zeros((n, fine), np.int8), axes=axes)
+
+
+def encode(index: Centroids, slots: Array) -> None:
+    """For centroids that have been written."""
     if not index.codes.size:
         return
-    rows = index.rounded[index.places[slots]]
+    rows, axes = index.rounded[index.places[slots]], index.axes
     # The worst error of the coordinates together, over the centroid's length.
     doubt = math.sqrt(len(axes)) * math.expm1((rows.shape[1] + 8) * 2.0**-24)
-    _encode(index, index.codes.view(np.int8), slots, rows @ axes.T if len(axes) else rows, doubt)
+    _encode(index, slots, rows @ axes.T if len(axes) else rows, doubt)
+
+
+@inline
+def _squares(row: Array, codes: Array, step: float) -> tuple[float, float]:
+    """The squared lengths of the row, and of its error."""
+    norm, error = 0.0, 0.0
+    for k in range(len(row)):
+        value = np.float64(row[k])
+        norm = add_unordered(norm, value * value)
+        error = add_unordered(error, (value - codes[k] * step) ** 2)
+    return norm, error
+
+
+@inline
+def _lowered(base: float, norm: float, error: float, largest: int, whole: float) -> float:
+    """The allowance is least where t is |e| / |x|, which is about 1 / (the largest code + 1)."""
+    return base - (error * (largest + 2) + norm / (largest + 1) + (abs(base) + whole) * SLACK)
 
 
 @kernel
-def _encode(index: Centroids, as_bytes: Array, slots: Array, along: Array, doubt: float) -> None:
+def _encode(index: Centroids, slots: Array, along: Array, doubt: float) -> None:
+    terms = index.terms
     for i in range(len(slots)):
         place = index.places[slots[i]]
-        whole, centroid = 0.0, index.rounded[place]
-        for k in range(len(centroid)):
-            whole = add_unordered(whole, np.float64(centroid[k]) ** 2)
-        row, codes, top = along[i], as_bytes[place], np.int32(0)
-        bits = row.view(np.int32)
-        for k in range(len(row)):
-            top = max(top, np.int32(bits[k] & 0x7FFFFFFF))
-        step = np.float64(np.float32(np.int32(top).view(np.float32) / TOP + 2.0**-100))
-        norm, error, total, each = 0.0, 0.0, 0.0, 1 / step
-        for k in range(len(row)):
-            value = np.float64(row[k])
-            code = np.rint(value * each)
-            codes[k] = np.int32(code)
-            norm = add_unordered(norm, value * value)
-            error = add_unordered(error, (value - code * step) ** 2)
-            total = add_unordered(total, code)
+        base = np.float64(terms[BASE, place])
+        terms[STEP, place] = write_line(along[i], index.codes[place])
+        norm, error = _squares(
+            along[i], index.codes[place].view(np.int8), np.float64(terms[STEP, place])
+        )
+        whole, row, fine = norm, index.rounded[place], index.fine[place]
+        if len(fine):
+            terms[FINE_STEP, place] = largest_size(row) / FINE_TOP + 2.0**-60
+            each = np.float32(1) / terms[FINE_STEP, place]
+            for k in range(len(row)):
+                fine[k] = np.int32(np.rint(row[k] * each))
+            whole, off = _squares(row, fine, np.float64(terms[FINE_STEP, place]))
+            terms[FINE, place] = _lowered(base, whole, off, signed(FINE_TOP), whole)
         drift = doubt * (math.sqrt(whole) + 2.0**-100)
         rest = max(whole - max(math.sqrt(norm) - drift, 0.0) ** 2, 0.0)
         error, norm = (math.sqrt(error) + drift) ** 2, (math.sqrt(norm) + drift) ** 2
-        base = np.float64(index.terms[BASE, place])
-        base -= error * (1 + 1 / USUAL_ERROR) + norm * USUAL_ERROR + (abs(base) + whole) * SLACK
-        index.terms[REST, place] = math.sqrt(rest) * (1 + SLACK)
-        index.terms[COARSE, place], index.terms[STEP, place] = base, step
-        index.terms[CODE_SUM, place] = (TOP + 1) * total
+        terms[REST, place] = math.sqrt(rest) * (1 + SLACK)
+        terms[COARSE, place] = _lowered(base, norm, error, signed(TOP), whole)
 
 
 @kernel
@@ -90,64 +132,98 @@ def sift(
     across: tuple[int, int],
     both_ways: bool,
     panel: Array,
+    marks: Array,
     pairs: Array,
     dots: Array,
 ) -> int:
     """Between two runs of places, collect the pairs that pass the filter, with their products.
 
-    Returns their number, or CLOGGED once it is plain that they would not fit.
+    Returns their number, or CLOGGED once it is plain that BLAS would be quicker.
     """
-    terms, count, kept = index.terms, 0, 0
-    rows, sums = on_stack(ROWS, np.int32), on_stack(CELLS, np.int32)
-    words = on_stack(WORDS, np.uint64)
-    flags = words.view(np.uint8)
-    bases, steps = on_stack(PANEL, np.float32), on_stack(PANEL, np.float32)
-    divisors, theirs = on_stack(PANEL, np.float32), on_stack(PANEL, np.float32)
-    rests = on_stack(PANEL, np.float32)
+    spent, kept = 0.0, 0
     for left in range(across[0], across[1], PANEL):
-        # A short panel, or a short run of rows, is filled up with copies of its last.
-        for j in range(PANEL):
-            there = min(left + j, across[1] - 1)
-            bases[j], steps[j] = terms[COARSE, there], terms[STEP, there]
-            rests[j] = terms[REST, there]
-            divisors[j], theirs[j] = terms[DIVISOR, there], terms[LIMIT, there] if both_ways else 0
-            for k in range(len(panel)):
-                panel[k, j] = as_unsigned(index.codes[there, k])
+        rows = _mark(index, down, left, across[1], both_ways, panel, marks)
         share = (left + 2 * PANEL - across[0]) / (across[1] - across[0])
-        most, first = min(len(dots) * share - count, len(dots) - kept), kept
-        for top in range(down[0], down[1], ROWS):
-            for i in range(ROWS):
-                rows[i] = min(top + i, down[1] - 1)
-            multiply(index.codes, rows, panel, sums)
-            for i in range(ROWS):
-                place = np.uint64(rows[i])
-                base, step, bias = terms[COARSE, place], terms[STEP, place], terms[CODE_SUM, place]
-                own_divisor, limit = terms[DIVISOR, place], terms[LIMIT, place]
-                rest = terms[REST, place]
-                for j in range(PANEL):
-                    coded = np.float32(np.int32(sums[i * PANEL + j] - np.int32(bias)))
-                    dot, either = coded * steps[j] * step + rest * rests[j], max(limit, theirs[j])
-                    flags[i * PANEL + j] = within(
-                        base + bases[j], dot, either, own_divisor + divisors[j]
-                    )
-            some = np.uint64(0)
-            for word in range(WORDS):
-                some |= words[word]
-            for word in range(WORDS if some else 0):
-                marks = words[word]
-                while marks:
-                    i, j = divmod(8 * word + (lowest_bit(marks) >> 3), PANEL)
-                    marks &= marks - np.uint64(1)
-                    if top + i >= down[1] or left + j >= across[1]:
+        first = kept
+        for at in range(rows):
+            place, bits = signed(marks[0, at]), marks[1, at]
+            ahead = signed(marks[0, min(at + 2, rows - 1)]) * index.fine.shape[1]
+            for k in range(0, index.fine.shape[1], 64):
+                prefetch(index.fine, ahead + k)
+            while bits:
+                there = left + lowest_bit(bits)
+                bits &= bits - np.uint64(1)
+                if index.fine.shape[1]:
+                    spent += FINE_COST
+                    if not _passes_finely(index, place, there, both_ways):
                         continue
-                    if groups[index.slots[top + i]] != groups[index.slots[left + j]]:
-                        if kept - first + 1 > most:
-                            return CLOGGED
-                        pairs[kept, 0], pairs[kept, 1] = top + i, left + j
-                        kept += 1
-        count += kept - first
+                if groups[index.slots[place]] != groups[index.slots[there]]:
+                    if kept == len(dots):
+                        return CLOGGED
+                    pairs[kept, 0], pairs[kept, 1] = place, there
+                    kept += 1
+            if spent + (kept - first) > len(dots) * share:
+                return CLOGGED
+        spent += kept - first
         kept = first + _measure(index, both_ways, pairs[first:kept], dots[first:])
     return kept
+
+
+@inline
+def _mark(
+    index: Centroids,
+    down: tuple[int, int],
+    left: int,
+    stop: int,
+    both_ways: bool,
+    panel: Array,
+    marks: Array,
+) -> int:
+    """Against one panel, note each place that has pairs which pass, with a bit for each pair."""
+    terms, count = index.terms, 0
+    rows, sums = on_stack(ROWS, np.int32), on_stack(CELLS, np.int32)
+    bases, steps = on_stack(PANEL, np.float32), on_stack(PANEL, np.float32)
+    divisors, theirs = on_stack(PANEL, np.float32), on_stack(PANEL, np.float32)
+    rests, flags = on_stack(PANEL, np.float32), on_stack(PANEL, np.uint8)
+    # A short panel, or a short run of rows, is filled up with copies of its last.
+    real = ~np.uint64(0) >> np.uint64(max(left + PANEL - stop, 0))
+    for j in range(PANEL):
+        there = min(left + j, stop - 1)
+        bases[j], steps[j], rests[j] = (
+            terms[COARSE, there],
+            -2 * terms[STEP, there],
+            -2 * terms[REST, there],
+        )
+        divisors[j], theirs[j] = terms[DIVISOR, there], terms[LIMIT, there] if both_ways else 0
+        for k in range(len(panel)):
+            panel[k, j] = as_unsigned(index.codes[there, k])
+    for top in range(down[0], down[1], ROWS):
+        for i in range(ROWS):
+            rows[i] = min(top + i, down[1] - 1)
+        multiply(index.codes, rows, panel, sums)
+        for i in range(ROWS):
+            place = np.uint64(rows[i])
+            base, step, rest = terms[COARSE, place], terms[STEP, place], terms[REST, place]
+            own_divisor, limit = terms[DIVISOR, place], terms[LIMIT, place]
+            for j in range(PANEL):
+                # As `within`, in fewer steps: the steps and rests across come times -2.
+                coded = np.float32(sums[i * PANEL + j]) * step
+                squares = fused(coded, steps[j], fused(rest, rests[j], base + bases[j]))
+                flags[j] = not squares > max(limit, theirs[j]) * (own_divisor + divisors[j])
+            bits = as_bits(flags) & real
+            marks[0, count], marks[1, count] = place, bits
+            count += (bits != 0) & (top + i < down[1])
+    return count
+
+
+@inline
+def _passes_finely(index: Centroids, place: int, there: int, both_ways: bool) -> bool:
+    terms, here, other = index.terms, np.uint64(place), np.uint64(there)
+    coded = np.float32(dot_of_bytes(index.fine[here], index.fine[other]))
+    dot = coded * terms[FINE_STEP, here] * terms[FINE_STEP, other]
+    either = max(terms[LIMIT, here], terms[LIMIT, other] if both_ways else np.float32(0))
+    divisor = terms[DIVISOR, here] + terms[DIVISOR, other]
+    return within(terms[FINE, here] + terms[FINE, other], dot, either, divisor)
 
 
 @inline

@@ -5,13 +5,13 @@ import numpy as np
 from agglo.core.records import Array
 from agglo.engines.plan import Sizes
 from agglo.engines.scans.gemm import bounds, sieve
-from agglo.engines.scans.gemm.byte_products import PANEL
+from agglo.engines.scans.gemm.byte_products import PANEL, ROWS, words_in
 from agglo.engines.scans.gemm.centroids import Centroids
 from agglo.engines.scans.gemm.scratch import Scratch
 from agglo.engines.shortlists.lists import Shortlists
 from agglo.engines.spaces.moments import Moments
 
-FIRST_ROOM, ROOM_GROWTH = 4, 1.3
+FIRST_ROOM, ROOM_GROWTH = 4, 0.75
 Found = Array | tuple[Array, Array]
 
 
@@ -38,9 +38,10 @@ class Sweep:
         if index.codes.shape[1]:
             most = int(self._share * (down.stop - down.start) * (across.stop - across.start))
             pairs, dots = own("pairs", np.int32, most, 2), own("dots", np.float32, most)
-            panel = own("panel", np.int32, index.codes.shape[1], PANEL)
+            panel = own("panel", np.int32, words_in(index.codes.shape[1]), PANEL)
             ends = (down.start, down.stop), (across.start, across.stop)
-            count = sieve.sift(index, groups, *ends, both_ways, panel, pairs, dots)
+            marks = own("marks", np.uint64, 2, down.stop - down.start + ROWS)
+            count = sieve.sift(index, groups, *ends, both_ways, panel, marks, pairs, dots)
             if count != sieve.CLOGGED:
                 return pairs[:count], dots[:count]
         return self.products(down, across)

@@ -1,4 +1,4 @@
-"""Approximate trees: their speed beside EVoC and the exact tree, their quality, and their growth."""
+"""Approximate trees: their speed beside EVoC and the exact tree, their quality and growth."""
 
 import tempfile
 import warnings
@@ -27,7 +27,7 @@ def tree_of(rows: Any, linkage: str = "average", approximate: bool = True) -> tu
 
     metric = "cosine" if linkage == "average" else None
     tree = agglo.cluster(rows, linkage=linkage, metric=metric, approximate=approximate)
-    shares = [word for word in tree.notes[-1].split() if word.endswith("%") and not tree.exact]
+    shares = [word for word in " ".join(tree.notes[-1:]).split() if "%" in word and not tree.exact]
     return tree.to_scipy(), "".join(shares)
 
 

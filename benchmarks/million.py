@@ -1,4 +1,4 @@
-"""One run on the embeddings of 1,000,000 words, with a sample of its merges checked from the definitions."""
+"""One run on 1,000,000 embeddings, with a sample of its merges checked from the definitions."""
 
 import time
 from functools import partial

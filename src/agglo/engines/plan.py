@@ -78,6 +78,8 @@ class Thresholds(NamedTuple):
 
 class Sizes(NamedTuple):
     list_length: int = 0
+    list_growth: float = 0.75
+    """In a GEMM scan, a list's room grows by this share of its length. Over 1, it ends up full."""
     handover: int = 0
     """At this many clusters, or at n / 2 if that is fewer, the matrix algorithm takes over; or
     from an approximate scan, the exact one."""

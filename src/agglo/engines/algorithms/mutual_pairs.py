@@ -44,7 +44,7 @@ def merge_all(
 ) -> int:
     """Go on from so many joins while rounds pay, and over `few` clusters are left.
 
-    `done` is told the number of joins after each round, and the scan has absorbed them in the end.
+    `done` is told the number of joins between rounds, and the scan has absorbed them in the end.
     """
     live, scanned_at = live_slots(lists), merged
     lightest, nearest = float(space.masses[0].min()), np.empty(len(lists.counts), np.int32)
@@ -59,13 +59,13 @@ def merge_all(
         _merge(lists, space, lightest, made, run.job)
         merged, least = merged + len(low), WORTH_A_ROUND * len(live)
         live = live[lists.versions[live] != DEAD]
-        if len(low) < least <= len(pending):
+        if len(low) < least:
+            if len(pending) < least:
+                break
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(pending)
         done(merged)
-        if max(len(low), len(pending)) < least:
-            break
     scan.absorb(joins.take(slice(scanned_at, merged)))
     return merged
 

@@ -86,7 +86,7 @@ def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int)
     merged = start_or_resume(state, joins, space, scan, run, stage)
     if run.sizes.round_clusters and not chains.tally[DEPTH]:
         merged = mutual_pairs.merge_all(lists, space, scan, run, joins, merged, few, done)
-    scanned_at, recent = merged, n
+    chains.tally[MERGED], scanned_at, recent = merged, merged, n
     while merged < len(joins.low) and len(live) - merged > few:
         credit = max(recent, merged - scanned_at)
         count = _round(lists, space, chains, joins, 256 + 64 * credit, 32 + 4 * credit)

@@ -83,9 +83,8 @@ def _search(source: Source, k: int, run: Run, backend: "Backend | None") -> Neig
     else:
         from agglo.engines.assembly import new_scan
 
-        sizes = run.sizes._replace(
-            list_length=k + SPARE * (run.plan.route in (Route.GEMM, Route.CELLS)), memos=0
-        )
+        length = k + SPARE * (run.plan.route in (Route.GEMM, Route.CELLS))
+        sizes = run.sizes._replace(list_length=length, list_growth=1.3, memos=0)
         run = run._replace(plan=run.plan._replace(sizes=sizes))
         lists, _, scan, _ = new_scan(source, SINGLE, linkages.lone_masses(n, None), run, backend)
         scan.nearest(k)

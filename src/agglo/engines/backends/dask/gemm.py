@@ -104,7 +104,7 @@ class DaskProducts:
         index, lists, run = self._index, self._lists, self._run
         blocks, pairs = self._share_out(pending)
         current = [np.flatnonzero(self._homes[b.slots] == b.number).astype("i4") for b in blocks]
-        edges, length = np.cumsum([0, *map(len, current)]), lists.others.shape[1] - 1
+        edges = np.cumsum([0, *map(len, current)])
         fixed = self._moments.rule, self._moments.formula, index.scale, index.unscale, run.sizes
 
         def rows_of(turn: int) -> tuple[Array, Array, int]:
@@ -112,7 +112,11 @@ class DaskProducts:
             i, j = pairs[turn]
             rows = np.concatenate([blocks[k].slots[current[k]] for k in sorted({i, j})])
             met = max(pairs.met(edges, i, j), pairs.met(edges, j, i) if j < pairs.count else 0)
-            return rows, rows if j < pairs.count else blocks[i].slots, sweep.room_after(met, length)
+            return (
+                rows,
+                rows if j < pairs.count else blocks[i].slots,
+                sweep.room_after(met, run.sizes),
+            )
 
         def call(turn: int) -> Call:
             (i, j), (rows, listing, room) = pairs[turn], rows_of(turn)

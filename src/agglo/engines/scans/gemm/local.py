@@ -51,7 +51,7 @@ class LocalProducts:
     def _scan_front(self, front: int, groups: Array, first: bool) -> None:
         """Scan the clusters in the first places. Among themselves, each pair is computed once."""
         lists, run = self._lists, self._run
-        count, length = int(self.index.filled[0]), lists.others.shape[1] - 1
+        count = int(self.index.filled[0])
         side = min(run.sizes.gemm_side, count // 4 + 64)
         blocks = even_spans(front, side)
         further = spans(count, side * side // max(min(front, side), side // 16, 1), front)
@@ -62,8 +62,10 @@ class LocalProducts:
             return self._sweep.measure(groups, blocks[i], blocks[j], i < j < pairs.count)
 
         def select(found: sweep.Found, i: int, j: int) -> None:
-            theirs = sweep.room_after(pairs.met(edges, j, i), length) if i < j < pairs.count else 0
-            rooms = sweep.room_after(pairs.met(edges, i, j), length), theirs
+            theirs = (
+                sweep.room_after(pairs.met(edges, j, i), run.sizes) if i < j < pairs.count else 0
+            )
+            rooms = sweep.room_after(pairs.met(edges, i, j), run.sizes), theirs
             self._sweep.offer(found, groups, blocks[i], blocks[j], rooms)
 
         batches = first_scan_batches(run, lists, side, len(pairs), "here") if first else None

@@ -11,16 +11,16 @@ from agglo.engines.scans.gemm.scratch import Scratch
 from agglo.engines.shortlists.lists import Shortlists
 from agglo.engines.spaces.moments import Moments
 
-FIRST_ROOM, ROOM_GROWTH = 4, 0.75
+FIRST_ROOM = 4
 Found = Array | tuple[Array, Array]
 
 
-def room_after(share: float, length: int) -> int:
+def room_after(share: float, sizes: Sizes) -> int:
     """The entries that a list may hold once this share of the clusters has been offered to it.
 
     Early candidates mostly lose their place, so a list starts short.
     """
-    return min(length, FIRST_ROOM + int(ROOM_GROWTH * length * share))
+    return min(sizes.list_length, FIRST_ROOM + int(sizes.list_growth * sizes.list_length * share))
 
 
 class Sweep:

@@ -23,6 +23,7 @@ class Killed(Exception):
     ("engine", "linkage"),
     [
         *(("gemm", linkage) for linkage in ("ward", "single", "centroid")),
+        *(("inverted", linkage) for linkage in ("ward", "single")),
         *(("pairs", linkage) for linkage in ("complete", "average", "single")),
         *(("kdtree", linkage) for linkage in ("ward", "single", "complete", "median")),
     ],
@@ -44,8 +45,8 @@ def test_a_run_killed_after_every_save_still_ends_in_the_same_tree(
         with contextlib.suppress(Killed):
             tree = cluster_with(engine, ROWS, 2, linkage=linkage, checkpoint=tmp_path / "run")
     assert_same_tree(tree, expected.to_scipy(), 1e-14)
-    assert "Merging" in stages
-    assert stages[0].startswith("first scan") or engine == "kdtree"
+    assert any(stage.startswith("Merging") for stage in stages)
+    assert stages[0].startswith("first scan") or engine in ("kdtree", "inverted")
 
 
 def test_other_data_options_or_files_are_refused(tmp_path):

@@ -11,6 +11,7 @@ PARTS = (
     "quality",
     "sweep",
     "shapes",
+    "cliffs",
     "growth",
     "thresholds",
     "workers",

@@ -60,8 +60,16 @@ def in_new_process(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         return pool.apply_async(work, arguments).get()
 
 
+def warm() -> None:
+    """From here on agglo uses compiled code, as in a process that has worked for a while."""
+    from agglo.jit import policy
+
+    policy.always_compile()
+
+
 def _measure(load: Any, work: Any, warm_up: Any, patience: float) -> Measurement:
     if warm_up is not None:
+        warm()
         work(warm_up())
     data = load()
     Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.

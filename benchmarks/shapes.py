@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import contenders
 from benchmarks.data import blobs
-from benchmarks.measure import best_time, in_new_process, print_header, print_row
+from benchmarks.measure import best_time, in_new_process, print_header, print_row, warm
 
 SIZES = (10_000, 40_000)
 LINKAGES = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
@@ -95,6 +95,7 @@ def run(only: list[str]) -> None:
 
 
 def _sweep(only: list[str]) -> None:
+    warm()
     print("Each cell: seconds at 10,000 and at 40,000 rows; then the larger multiple of blobs.\n")
     for width, usual, shapes in GROUPS:
         if only and str(width) not in only:

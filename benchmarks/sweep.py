@@ -7,7 +7,7 @@ from typing import Any
 from benchmarks import contenders as by
 from benchmarks.agreement import verdict
 from benchmarks.data import blobs
-from benchmarks.measure import best_time, in_new_process, print_header, print_row
+from benchmarks.measure import best_time, in_new_process, print_header, print_row, warm
 from benchmarks.shapes import LINKAGES
 
 SIZES, WIDTHS = (1000, 3000, 10_000), (2, 8, 32, 128, 768)
@@ -25,6 +25,7 @@ def run(only: list[str]) -> None:
 
 
 def _sweep(sizes: list[int], works: list[tuple[str, str]]) -> None:
+    warm()
     for n in sizes:
         widths = [width for width in WIDTHS if n * n * width <= LARGEST]
         print_header(f"{n:,} rows", *(f"{width} columns" for width in widths))

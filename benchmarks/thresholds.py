@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from benchmarks.data import blobs
-from benchmarks.measure import best_time, in_new_process, print_header, print_row
+from benchmarks.measure import best_time, in_new_process, print_header, print_row, warm
 from benchmarks.shapes import noise
 
 
@@ -17,6 +17,8 @@ def _sweep() -> None:
     from agglo.core.runtime.job import Job
     from agglo.engines.plan import Route, Thresholds, plan
     from agglo.prepare.options import Selection, checked_options
+
+    warm()
 
     def cluster(rows: Any, linkage: str, metric: str, *choice: Any) -> Any:
         options = checked_options(linkage, metric, None, None, None)

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import agglo
+from agglo.jit import policy
 
+policy.always_compile()  # Tests of the NumPy engines ask for them.
 os.environ["MPLBACKEND"] = "Agg"
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from agglo.analysis.support import Support as Support, support as support
     from agglo.analysis.ties import Ties as Ties, ties as ties
     from agglo.analysis.trace import Step as Step, Trace as Trace, trace as trace
+    from agglo.compiling import compile as compile
     from agglo.finding.find import find_clusters as find_clusters
     from agglo.io.read.files import read as read
     from agglo.io.saving import load as load, save as save
@@ -47,6 +48,7 @@ _EXPORTS = {
     "analysis.support": "support Support",
     "analysis.ties": "ties Ties",
     "analysis.trace": "trace Trace Step",
+    "compiling": "compile",
     "finding.find": "find_clusters",
     "io.read.files": "read",
     "io.saving": "load save",

@@ -13,7 +13,7 @@ from agglo.core.runtime.checkpoints import NO_CHECKPOINT, open_checkpoint
 from agglo.core.runtime.job import Job
 from agglo.engines import exactness
 from agglo.engines.merges import build_merges
-from agglo.engines.plan import Plan, plan
+from agglo.engines.plan import Plan, Route, plan
 from agglo.engines.run import Run
 from agglo.prepare import arrays
 from agglo.prepare.inputs import prepare_data
@@ -208,6 +208,8 @@ def build(
         notes.append(exactness.exact_note(problem, chosen))
         if not exactness.is_quick(problem, chosen):
             job.announce(notes[-1])
+    if (checkpoint is not None or backend is not None) and chosen.route is not Route.SMALL:
+        chosen = chosen._replace(compiled=True)
     if checkpoint is not None:
         named = [linkage.neighbors] * bool(linkage.neighbors) + ["approximate"] * chosen.approximate
         saves = open_checkpoint(

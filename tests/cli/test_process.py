@@ -79,3 +79,16 @@ def test_a_full_standard_output(arguments):
         )
     assert done.returncode == 2
     assert done.stderr == b"Standard output cannot be written: No space left on device.\n"
+
+
+def test_compiling_is_announced_once_and_only_where_a_bar_would_show(tmp_path):
+    code = (
+        "import sys, agglo; from agglo.jit import policy; policy.always_compile();"
+        "[agglo.cluster([0, 1, 3], linkage=x, progress=eval(sys.argv[1]))"
+        " for x in ('ward', 'single')]"
+    )
+    for progress, count in (("None", 0), ("True", 1)):
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / progress)}
+        command = [sys.executable, "-c", code, progress]
+        said = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
+        assert said.stderr.count("Compiling") == count

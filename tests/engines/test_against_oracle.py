@@ -20,7 +20,7 @@ OTHERS = ["cityblock", "chebyshev", "minkowski", "hamming", "jaccard", "canberra
 
 
 def engines_for(linkage, metric):
-    engines = ["textbook", "small", "matrix"]
+    engines = ["textbook", "small", "numpy", "matrix"]
     squares = metric == "euclidean" or metric in LINEAR
     if linkage in [*ON_PAIRS, "ward"]:
         engines += ["pairs", "sparse"] + ["gram"] * squares

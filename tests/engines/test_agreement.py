@@ -11,10 +11,12 @@ from support.oracle import ON_DISTANCES, assert_same_tree
 
 import agglo
 from agglo.core.runtime.job import Job
+from agglo.distances.nearest import nearest
 from agglo.engines.plan import USUAL, Route, Sizes, plan
 from agglo.engines.problem import Problem
 from agglo.engines.scans.gemm import axes
 from agglo.rules.linkages import LINKAGES
+from agglo.rules.ties import key
 
 SHAPES = [shapes.noise, shapes.grid, shapes.duplicates, shapes.hub, shapes.growing_gaps]
 SHAPES += [shapes.outlier, shapes.tight_and_far]
@@ -186,3 +188,36 @@ def test_merging_in_rounds_changes_no_bit_on_any_threads(linkage):
             trees.append(cluster_with(None, rows, sizes={"round_clusters": 16}, **options))
     assert np.array_equal(trees[0].to_scipy(), trees[1].to_scipy())
     assert_same_tree(trees[0], agglo.cluster(rows, **options).to_scipy(), 1e-12)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "matrix", "pairs"])
+@pytest.mark.parametrize("share", [0.001, 0.02, 0.25])
+def test_correlations_from_products_are_those_over_the_shared_columns(engine, share):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(150, 30)) + 1e3 * rng.normal(size=(150, 1))
+    rows[:20], rows[20:40, 0] = rows[0] + rng.normal(size=(20, 30)) / 1e3, 1e4
+    table = pd.DataFrame(np.where(rng.random(rows.shape) < share, np.nan, rows))
+    expected = (1 - (table - rows[:, 1:2]).T.corr().fillna(0)).to_numpy().clip(0)
+    tree = cluster_with(engine, table, 4, metric="correlation")
+    assert_same_tree(tree, agglo.linkage(squareform(expected, checks=False), "average"), 1e-7)
+
+
+@pytest.mark.parametrize("engine", ["numpy", "matrix", "pairs"])
+@pytest.mark.parametrize("kind", [bool, np.uint8, float])
+def test_jaccard_counts_the_bits_of_every_word(engine, kind):
+    rows = np.random.default_rng(0).random((150, 200)) < 0.1
+    rows[7] = rows[3] = False
+    tree = cluster_with(engine, rows.astype(kind), metric="jaccard")
+    assert_same_tree(tree, agglo.cluster(distances=pdist(rows, "jaccard")).to_scipy())
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("shape", shapes.ANY_METRIC + shapes.EXTREME, ids=lambda f: f.__name__)
+def test_the_nearest_row_by_products_is_the_one_by_the_whole_block(metric, shape):
+    points = agglo.cluster(shape(np.random.default_rng(0), 500, 14), metric=metric).origin.source
+    new, old = np.arange(100), np.arange(100, 500)
+    with Job() as job:
+        found, distances = nearest(points, new, old, job)
+    tile = points.block(new, old)
+    assert np.array_equal(found, old[key(tile).argmin(axis=1)])
+    np.testing.assert_allclose(distances, tile.min(axis=1), rtol=1e-9)

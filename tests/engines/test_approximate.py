@@ -15,6 +15,7 @@ from support.oracle import assert_same_tree
 
 import agglo
 from agglo.core.runtime.forecast import FIRST_SCAN, Forecast
+from agglo.core.runtime.job import Job
 from agglo.engines import audit
 from agglo.engines.plan import USUAL
 
@@ -165,6 +166,21 @@ def test_dedupe_finds_the_planted_pairs(make, tmp_path):
     assert "100% of those" in clusters.notes[-1]
     agglo.save(clusters, tmp_path / "groups.agglo")
     assert not agglo.load(tmp_path / "groups.agglo").basis.exact
+
+
+def test_dedupe_looks_past_a_list_that_is_full_of_near_copies():
+    rng = np.random.default_rng(0)
+    rows = np.repeat(rng.normal(size=(600, 64)), 40, 0) + rng.normal(size=(24_000, 64)) / 1e3
+    rows += np.repeat(rng.normal(size=(1200, 64)), 20, 0) / 10
+    assert agglo.dedupe(rows, approximate=True).sizes.tolist() == [40] * 600
+
+
+def test_the_audit_of_dedupe_sees_groups_that_were_split():
+    points = agglo.cluster(np.repeat(np.eye(10), 4, 0), metric="cosine").origin.source
+    parts = np.arange(40) // 4
+    parts[:2], parts[4] = 10, 11
+    with Job() as job:
+        assert audit.linked_share(points, parts, 0.1, job) == 32 / 40
 
 
 @pytest.mark.parametrize("shape", [(50, 40), (MANY, 2)])

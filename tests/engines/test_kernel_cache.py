@@ -1,9 +1,10 @@
 """A cache file that is damaged, or cannot be written, is a miss."""
 
-import numba
-import pytest
-from numba.core import caching
+from pathlib import Path
 
+import pytest
+
+from agglo.jit import store
 from agglo.jit.kernels import kernel
 
 
@@ -16,10 +17,9 @@ def fresh_kernel():
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize(
     "damage",
     [
@@ -29,18 +29,25 @@ def own_cache(tmp_path, monkeypatch):
     ],
     ids=["empty", "cut short", "zeroed"],
 )
-def test_a_damaged_file_is_made_again(suffix, damage, tmp_path):
+def test_a_damaged_file_is_made_again(damage, tmp_path):
     assert fresh_kernel()(2) == 4
-    (path,) = tmp_path.rglob(f"*.{suffix}")
+    (path,) = tmp_path.rglob("*.nbc")
     path.write_bytes(damage(path.read_bytes()))
     for hits in (0, 1):
         double = fresh_kernel()
         assert (double(3), double.stats.cache_hits.total()) == (6, hits)
 
 
+def test_a_folder_that_cannot_be_written_is_still_read(monkeypatch):
+    assert fresh_kernel()(2) == 4
+    monkeypatch.setattr(store, "write", lambda *_: None)
+    double = fresh_kernel()
+    assert (double(3), double(0.5), double.stats.cache_hits.total()) == (6, 1, 1)
+
+
 def test_a_full_disk_only_means_no_cache(monkeypatch):
     def fail(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", fail)
+    monkeypatch.setattr(Path, "write_bytes", fail)
     assert fresh_kernel()(2) == 4

@@ -40,6 +40,8 @@ def problem(rows, linkage, metric):
         ((9000, 9), "centroid", "euclidean", "GEMM HEAP DENSE MOMENTS"),
         ((9000, 9), "average", "cityblock", "PAIRS NN_CHAIN DENSE MEMBERS"),
         ((9000, 9), "average", "canberra", "MATRIX MATRIX NUMPY"),
+        ((2100, 2000), "ward", "euclidean", "MATRIX MATRIX GRAM"),
+        ((9000, 9), "average", "jaccard", "PAIRS NN_CHAIN BITS MEMBERS"),
         ((9000, 9), "flexible", "cosine", "MATRIX MATRIX DENSE"),
     ],
 )
@@ -61,6 +63,15 @@ def test_sparse_rows_need_no_matrix(linkage, shared, expected):
     rows = sparse.hstack([sparse.eye_array(9000), np.ones((9000, shared))], format="csr")
     found = plan(problem(rows, linkage, "euclidean"))
     assert (found.route, found.space, found.tiling) == (*expected, Tiling.SPARSE)
+
+
+@pytest.mark.parametrize(
+    ("groups", "apart", "route"), [(50, 1e5, "KDTREE"), (50, 4, "GEMM"), (2, 1e5, "GEMM")]
+)
+def test_many_tight_far_groups_go_to_the_kdtree(groups, apart, route):
+    rows = apart * RNG.normal(size=(groups, 20))[RNG.integers(groups, size=9000)]
+    rows += RNG.normal(size=rows.shape)
+    assert plan(problem(rows, "ward", "euclidean")).route.name == route
 
 
 @pytest.mark.parametrize("width", [2, 9])

@@ -12,6 +12,7 @@ from agglo.prepare.options import Selection, checked_options
 ROUTES = {
     "textbook": Route.SMALL,
     "small": Route.SMALL,
+    "numpy": Route.MATRIX,
     "matrix": Route.MATRIX,
     "sieve": Route.GEMM,
     "axes": Route.GEMM,
@@ -61,7 +62,7 @@ def cluster_with(name, rows=None, list_length=None, sizes=None, exact_rows=4, **
     limits = (
         Thresholds(gram_columns=0 if name == "gram" else 10**9, exact_rows=exact_rows)
         if name
-        else Thresholds(prim_rows=())
+        else Thresholds(prim_rows=(), blurred_columns=0)
     )
     chosen = plan(problem := prepared.problem(), ROUTES.get(name), limits)
     sizes = (TINY | {"list_length": list_length} if list_length else {}) | (sizes or {})
@@ -74,6 +75,7 @@ def cluster_with(name, rows=None, list_length=None, sizes=None, exact_rows=4, **
         sizes |= {"sieve_share": 0.75} if list_length and chosen.sizes.sieve_share else {}
     elif name == "gemm":
         sizes |= {"sieve_share": 0}
-    chosen = chosen._replace(compiled=name != "textbook", sizes=chosen.sizes._replace(**sizes))
+    is_compiled = name not in ("textbook", "numpy")
+    chosen = chosen._replace(compiled=is_compiled, sizes=chosen.sizes._replace(**sizes))
     with Job() as job:
         return build.build(prepared, job, *running, chosen)

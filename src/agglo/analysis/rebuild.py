@@ -12,6 +12,7 @@ from agglo.distances import Source
 from agglo.distances.pairs import finite
 from agglo.engines import plan
 from agglo.engines.problem import Problem
+from agglo.jit import policy
 from agglo.rules.linkages import LINKAGES, Linkage
 from agglo.tree.arguments import origin_with_data
 from agglo.tree.cuts import Cut
@@ -53,7 +54,7 @@ def each_run(
     results: dict[int, Result] = {}
 
     def work(number: int) -> None:
-        with job.part(1 if apart else job.threads) as own:
+        with job.part(1 if apart else job.threads) as own, policy.repeated(count):
             results[number] = run(number, own)
 
     if apart := not callable(source.metric) and (

@@ -15,7 +15,6 @@ from agglo.core.text import Printed, paragraph, table
 from agglo.distances.pairs import finite, has_infinity
 from agglo.engines.plan import Route, plan
 from agglo.engines.problem import Problem
-from agglo.jit.policy import postponed
 from agglo.rules.linkages import LINKAGES
 from agglo.rules.ties import key
 from agglo.tree.auto.cutting import choice_for
@@ -103,7 +102,6 @@ def _linkage_trees(origin: Origin, job: Job, notes: list[str]) -> dict[str, Tree
     return trees
 
 
-@postponed()
 def side_by_side(origin: Origin, k: int | None, seed: int, job: Job) -> SideBySide:
     """By default, at the k of the usual linkage's cut "auto"."""
     assert origin.source is not None

@@ -21,7 +21,6 @@ from agglo.distances.given import Distances
 from agglo.distances.pairs import finite
 from agglo.distances.products import principal_coordinates, squares_from_dots
 from agglo.engines.problem import Problem
-from agglo.jit.policy import postponed
 from agglo.rules import metrics
 from agglo.rules.linkages import LINKAGES
 from agglo.tree import cuts, strays
@@ -151,7 +150,6 @@ def suggest(
         return suggestion_for(tree, seed, job, most)
 
 
-@postponed()
 def suggestion_for(tree: Tree, seed: int, job: Job, most: int | None = None) -> Suggestion:
     source, rng = source_of(tree, "suggest"), seeded(seed)
     choice = choice_for(tree, None, seed, job, "suggest", most)

@@ -18,7 +18,6 @@ from agglo.distances.points import as_points
 from agglo.engines.algorithms.textbook import Matrix
 from agglo.engines.merges import open_matrix
 from agglo.engines.problem import Problem
-from agglo.jit.policy import postponed
 from agglo.rules.linkages import LINKAGES
 from agglo.rules.ties import key
 from agglo.tree import cuts
@@ -124,7 +123,6 @@ def ties_if_cheap(clusters: Clusters, job: Job) -> Ties | None:
     return Ties(_under_equals(tree), True, True, True) if _inside_run(tree, clusters.cut) else None
 
 
-@postponed()
 def find_ties(clusters: Clusters, seed: int, job: Job) -> Ties:
     tree, cut = tree_and_cut(clusters, "ties")
     inside, kept = _inside_run(tree, cut), tree.kept(cut)

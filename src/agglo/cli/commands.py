@@ -96,4 +96,9 @@ COMMANDS = [
         f"file output least approximate metric {TEXT} columns ignore id {READING} {RUNNING}",
         TABLES,
     ),
+    _command(
+        "steps.compile",
+        "Compile every engine now, as for a container image. It takes a few minutes.",
+        "threads progress",
+    ),
 ]

@@ -149,3 +149,10 @@ def dedupe(given: Given) -> None:
         given, labels.label_table([clusters], [("keep", dedupe.keepers(clusters))])
     )
     say(summary.preamble(clusters), summary.duplicates_summary(clusters, given.least), written)
+
+
+def compile(given: Given) -> None:
+    from agglo import compiling
+
+    folder = compiling.compile(threads=given.threads, progress=given.progress)
+    print(f"Compiled for this kind of processor, into {printable(str(folder))}")

@@ -19,6 +19,7 @@ class Tiling(Enum):
     DENSE = "dense rows, by differences"
     GRAM = "dense rows, by float64 products"
     SPARSE = "sparse rows, through an index of the columns"
+    BITS = "dense rows of 0 and 1, as bits"
     GAPS = "dense rows that may have missing cells"
     GIVEN = "read from the user's matrix"
 

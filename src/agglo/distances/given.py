@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from agglo.core.records import Array, condensed_starts
-from agglo.core.runtime.job import Job
+from agglo.core.runtime.job import Job, spans
 from agglo.core.runtime.machine import require_pairs_fit
 from agglo.distances import Tiling
 from agglo.rules import metrics
@@ -57,4 +57,10 @@ class Distances:
         return np.asarray(metrics.given(cells, math.ldexp(1.0, -self.exponent), self.squared))
 
     def condensed(self, job: Job) -> Array:
-        return self.pairs(*np.triu_indices(len(self), 1))
+        n, rows = len(self), np.arange(len(self))
+        cells, starts = np.empty(n * (n - 1) // 2), condensed_starts(n)
+        for part in spans(n - 1, (1 << 16) // n + 1):
+            tile = self.block(rows[part], later := rows[part.start + 1 :])
+            upper = tile[later > rows[part, None]]
+            cells[starts[part.start] + part.start + 1 :][: len(upper)] = upper
+        return cells

@@ -1,6 +1,8 @@
 """Rows of features, as a `Source`. These distances need no compiled code."""
 
+import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +13,7 @@ from agglo.core.places import pair_named
 from agglo.core.records import Array, condensed_starts
 from agglo.core.runtime.job import Job, spans
 from agglo.distances import MEASURING, Source, Tiling, products
+from agglo.distances.gapped import Gapped
 from agglo.rules import metrics, missing
 from agglo.rules.linkages import Linkage
 from agglo.rules.metrics import MetricArgument
@@ -18,10 +21,8 @@ from agglo.rules.metrics import MetricArgument
 LARGEST_UNSCALED = 1e100
 """A function's values cannot be rescaled, and weighted sums of larger ones could overflow."""
 CELLS_PER_STEP = 1 << 20
-FEW_ROWS = 2048
-"""Under this, a few square matrices cost little memory."""
-FEW_COLUMNS, MANY_COLUMNS = 4, 64
-"""Past the first, products beat differences; and from the second on, also in rows with gaps."""
+FEW_COLUMNS = 8
+"""Past this, products beat differences."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Points:
     """Checked rows, arranged so that one formula gives their distances."""
 
     rows: Any
-    """A C-ordered float32 or float64 array, or a float64 CSR matrix."""
+    """A C-ordered float32 or float64 array, or a float64 CSR matrix. Under Jaccard, bytes."""
     factors: Array
     """Row i stands for `rows[i] * factors[i]`, so that float32 input is never copied."""
     extras: Array
@@ -69,6 +70,8 @@ class Points:
             return Tiling.SPARSE if self.traits.sparse and self.means is None else Tiling.NUMPY
         if not self.traits.compiled:
             return Tiling.NUMPY
+        if self.formula == metrics.JACCARD:
+            return Tiling.BITS
         return Tiling.GAPS if self.traits.skips else Tiling.DENSE
 
     def values(self, which: Array | slice = slice(None)) -> Array:
@@ -84,6 +87,19 @@ class Points:
         columns: Array = self.rows.T.astype(np.float64, order="C")
         columns *= self.factors
         return columns
+
+    @functools.cached_property
+    def gapped(self) -> Gapped:
+        return Gapped(self.rows)
+
+    def typical_row(self) -> Array:
+        """An origin among the rows, which no outlier can drag away."""
+        return np.asarray(np.median(self.values(slice(None, None, len(self) // 128 + 1)), axis=0))
+
+    def shared_columns(self) -> float:
+        """How many columns two sparse rows share, on average."""
+        uses = np.bincount(self.rows.indices) / len(self)
+        return float(uses @ uses)
 
     def sparse_norms(self) -> Array:
         """Squared. Under cosine exactly 1, so that rows with no common column are 1 apart."""
@@ -106,17 +122,12 @@ class Points:
 
     def condensed(self, job: Job) -> Array:
         n = len(self)
-        if (
-            self.formula == metrics.PAIRWISE_CORRELATION
-            and self.width >= MANY_COLUMNS
-            and n < FEW_ROWS
-        ):
-            job.use_blas()
-            return products.exact_correlations(self.rows)
         cells, starts, rows = np.empty(n * (n - 1) // 2), condensed_starts(n), np.arange(n)
 
+        strip = self._strips(job)
+
         def fill(part: slice) -> None:
-            tile = self.block(rows[part], rows[part.start + 1 :])
+            tile = strip(part) if strip else self.block(rows[part], rows[part.start + 1 :])
             for i, row in enumerate(rows[part]):
                 cells[starts[row] + row + 1 : starts[row] + n] = tile[i, i:]
 
@@ -126,12 +137,31 @@ class Points:
                 fill(part)
                 job.progress.report(MEASURING, starts[part.start] + n, len(cells))
         else:
-            height = max(1, CELLS_PER_STEP // n // max(1, self.width // 64))
-            if self._suits_products:
+            height = max(1, CELLS_PER_STEP // 2 // n // max(1, self.width // 64))
+            if self._suits_products or self.formula == metrics.PAIRWISE_CORRELATION:
                 job.use_blas()
-                height = 128
+                height = 128 if self.sparse else min(32 + self.width // 4, 128)
             job.each(fill, spans(n - 1, min(height, 128)), MEASURING)
         return cells
+
+    def _strips(self, job: Job) -> Callable[[slice], Array] | None:
+        """From a few rows to all after the first, for dense squares. Each row is prepared once."""
+        if self.sparse or not self.traits.squares:
+            return None
+        if self._suits_products:
+            squares = products.Gram(self.rows, self.factors, job).strip
+        else:
+            columns = self.columns()
+
+            def squares(part: slice) -> Array:
+                return products.squares_by_columns(columns[:, part], columns[:, part.start + 1 :])
+
+        def strip(part: slice) -> Array:
+            extras = self.extras[part, None] + self.extras[part.start + 1 :] if blank else 0.0
+            return np.asarray(metrics.finish(self.formula, squares(part), extras, 2.0))
+
+        blank = self.extras.any()
+        return strip
 
     def pairs(self, low: Array, high: Array) -> Array:
         values, edges = np.empty(len(low)), np.flatnonzero(np.diff(low, prepend=-1, append=-1))
@@ -165,6 +195,16 @@ class Points:
 
     def measure(self, rows: Array, columns: Array) -> Any:
         """As `block`, for a part that is small enough, and unchecked."""
+        if self.formula == metrics.PAIRWISE_CORRELATION:
+            return self.gapped.between(rows, columns)
+        if self.formula == metrics.JACCARD and not self.sparse:
+            x, y = packed(self.rows[rows]), packed(self.rows[columns])
+            squares: Any = np.zeros((len(x), len(y)), np.int32)
+            for here, there in zip(x.T, y.T, strict=True):
+                squares += np.bitwise_count(here[:, None] ^ there)
+            return metrics.finish(
+                self.formula, squares, self.extras[rows, None] + self.extras[columns], 2.0
+            )
         if self.degrees is not None:
             return metrics.great_circle(*self.degrees[rows].T[:, :, None], *self.degrees[columns].T)
         stay_sparse = self.sparse and has_means(self)
@@ -174,9 +214,7 @@ class Points:
         elif self.traits.skips:
             return missing.distance(self.formula, x.T[:, :, None], np.ascontiguousarray(y.T))
         elif self.traits.squares:
-            squares = 0.0
-            for here, there in zip(x.T, y.T, strict=True):
-                squares = metrics.accumulate(self.formula, squares, here[:, None], there, 2.0)
+            squares = products.squares_by_columns(x.T, np.ascontiguousarray(y.T))
         else:
             return self._by_scipy(x, y)
         extras = self.extras[rows, None] + self.extras[columns]
@@ -190,6 +228,13 @@ class Points:
             # The rows are checked, so NaN is SciPy's root of a rounding error below zero.
             tile[np.isnan(tile)] = 0
         return tile
+
+
+def packed(rows: Array) -> Array:
+    """Rows of 0 and 1, as bits in 64-bit words."""
+    words = np.zeros((len(rows), -(-rows.shape[1] // 64)), np.uint64)
+    words.view(np.uint8)[:, : -(-rows.shape[1] // 8)] = np.packbits(rows, axis=1)
+    return words
 
 
 def as_points(source: Source) -> Points:

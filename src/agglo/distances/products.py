@@ -5,8 +5,71 @@ from typing import Any
 import numpy as np
 
 from agglo.core.records import Array
-from agglo.core.runtime.job import spans
-from agglo.rules import metrics, missing
+from agglo.core.runtime.job import Job, spans
+from agglo.rules import metrics
+
+CELLS = 1 << 16
+"""So many stay in the second-level cache."""
+LANES = 8
+
+
+def squares_by_columns(x: Array, y: Array) -> Array:
+    """By differences, a column at a time, as compiled code does. Each has a line for a column."""
+    squares = np.zeros((x.shape[1], y.shape[1]))
+    for part in spans(len(squares), CELLS // 2 // max(y.shape[1], 1) + 1):
+        total, gaps = squares[part], np.empty_like(squares[part])
+        for here, there in zip(x[:, part, None], y, strict=True):
+            total += np.square(np.subtract(here, there, out=gaps), out=gaps)
+    return squares
+
+
+class Gram:
+    """Squared distances among dense rows times their factors. Close pairs go by differences."""
+
+    def __init__(self, rows: Array, factors: Array, job: Job) -> None:
+        job.use_blas()
+        self._rows, self._factors, (n, width) = rows, factors[:, None], rows.shape
+        self._dots = None
+        if width <= max(n, 1024):
+            self._centred = self._centred_part(slice(None))
+            self._norms = np.einsum("ij,ij->i", self._centred, self._centred)
+            return
+        # Rows that are wider than they are many are multiplied some columns at a time, uncopied.
+        chunks, sums = spans(width, 1024), np.zeros((LANES if n <= 1024 else 1, n, n))
+
+        def work(lane: int) -> None:
+            for chunk in chunks[lane :: len(sums)]:
+                job.check()
+                part = self._centred_part(chunk)
+                sums[lane] += part @ part.T
+
+        job.each(work, range(len(sums)))
+        self._dots = sums.sum(axis=0)
+        self._norms = self._dots.diagonal()
+
+    def strip(self, part: slice) -> Array:
+        """From these rows to all after the first of them. Only those to later rows are right."""
+        later, rows, factors = slice(part.start + 1, None), self._rows, self._factors
+        if self._dots is None:
+            squares = -2 * self._centred[part] @ self._centred[later].T
+        else:
+            squares = -2 * self._dots[part, later]
+        squares += (both := self._norms[part, None] + self._norms[later])
+        both *= metrics.CANCELLED
+        i, j = np.divmod(np.flatnonzero(squares < both), squares.shape[1])
+        squares[i, j] = 0
+        i, j = i[i <= j], j[i <= j]
+        for some in spans(len(i), CELLS // rows.shape[1] + 1):
+            a, b = i[some] + part.start, j[some] + later.start
+            gaps = rows.take(a, 0) * factors[a] - rows.take(b, 0) * factors[b]
+            squares[i[some], j[some]] = np.vecdot(gaps, gaps)
+        return np.asarray(squares)
+
+    def _centred_part(self, columns: slice) -> Array:
+        part: Array = self._rows[:, columns] * self._factors
+        some = np.sort(part[:: len(part) // 8 + 1], axis=0)
+        part -= some[len(some) // 2]
+        return part
 
 
 def squares_between(x: Any, y: Any) -> Any:
@@ -20,7 +83,7 @@ def squares_between(x: Any, y: Any) -> Any:
     both = norms[0][:, None] + norms[1]
     squares = both - 2 * dots
     i, j = np.nonzero(squares < metrics.CANCELLED * both)
-    for part in spans(len(i), 1 << 12):
+    for part in spans(len(i), CELLS // x.shape[1] + 1 if isinstance(x, np.ndarray) else 1 << 12):
         squares[i[part], j[part]] = ((x[i[part]] - y[j[part]]) ** 2).sum(axis=1)
     return squares
 
@@ -66,20 +129,6 @@ class Columns:
 
 def squares_from_dots(dots: Array) -> Array:
     return np.asarray(np.maximum(dots.diagonal()[:, None] + dots.diagonal() - 2 * dots, 0))
-
-
-def exact_correlations(rows: Array) -> Array:
-    """Condensed, for rows with gaps. Pairs that lost digits go by `missing.correlation`."""
-    means = np.nansum(rows, axis=1) / np.maximum((rows == rows).sum(axis=1), 1)
-    square, cancelled = Columns(rows - means[:, None]).cosines(np.ones(rows.shape[1]), True)
-    low, high = np.triu_indices(len(rows), 1)
-    cells = square[low, high]
-    redo = np.flatnonzero((cancelled | cancelled.T)[low, high] | (cells < metrics.CANCELLED))
-    for part in spans(len(redo), 1 + (1 << 23) // rows.shape[1]):
-        cells[redo[part]] = missing.correlation(
-            rows.T[:, low[redo[part]]], rows.T[:, high[redo[part]]]
-        )
-    return np.asarray(cells)
 
 
 def principal_coordinates(squares: Array, on_sphere: bool = False) -> tuple[Array, Array]:

@@ -12,7 +12,6 @@ from agglo.core.records import Array, Joins
 from agglo.core.runtime.job import Job, even_spans, spans
 from agglo.core.union_find import find
 from agglo.distances.points import Points
-from agglo.distances.tiles.gram import typical_row
 from agglo.jit.kernels import kernel, signed
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage
@@ -86,43 +85,52 @@ def mutual_share(points: Points, linkage: Linkage, weights: Array, joins: Joins,
 
 def neighbour_share(points: Points, others: Array, job: Job) -> float:
     """The share of the neighbours found that are truly among a row's nearest so many."""
-    rows = _drawn(np.arange(len(points)))
-    found, last = _against_all(points, rows, others[rows], job)
-    return float(np.mean(found * (1 - TIE) <= last[:, None]))
-
-
-def linked_share(points: Points, is_linked: Array, distance: float, job: Job) -> float | None:
-    """Of the rows that have another within this distance, the share that are linked to any.
-
-    Only those that are not need checking. None if no row seems to have such another.
-    """
-    rows, missed = _drawn(np.flatnonzero(~is_linked)), 0.0
-    if len(rows):
-        nearest = _against_all(points, rows, rows[:, None], job)[1] + points.extras[rows]
-        near = nearest <= metrics.squares_within(points.formula, distance)
-        missed = near.mean() * np.sum(~is_linked)
-    linked = int(is_linked.sum())
-    return float(linked / (linked + missed)) if linked + missed else None
-
-
-def _against_all(points: Points, rows: Array, others: Array, job: Job) -> tuple[Array, Array]:
-    """The rows' squared distances to these others, and to the last of as many true nearest."""
-    n, k = len(points), others.shape[1]
-    found, last = np.full(others.shape, np.inf), np.empty(len(rows))
-    line = Line(np.arange(n), np.ones(n), *np.empty((2, 0)))
+    rows, k = _drawn(np.arange(len(points))), others.shape[1]
+    found, last = np.full((len(rows), k), np.inf), np.empty(len(rows))
 
     def work(part: slice) -> None:
-        means, norms = _means(points, line, [slice(row, row + 1) for row in rows[part]])
-        theirs, least = others[part], np.full((len(norms), k + 1), np.inf)
-        for block, squares in _squares(points, line.rows, means, norms, job):
+        theirs, least = others[rows[part]], np.full((len(rows[part]), k + 1), np.inf)
+        for block, squares, norms in _from_rows(points, rows[part], job):
             i, j = np.nonzero((theirs >= block.start) & (theirs < block.stop))
             found[part][i, j] = squares[theirs[i, j] - block.start, i]
             near = squares[(squares < least[:, k]).any(axis=1)]
             least = np.partition(np.hstack([least, near.T]), k)[:, : k + 1]
-        last[part] = least[:, k] + ROUNDING * norms
+            last[part] = least[:, k] + ROUNDING * norms
 
     _share_out(work, len(rows), job)
-    return found, last
+    return float(np.mean(found * (1 - TIE) <= last[:, None]))
+
+
+def linked_share(points: Points, parts: Array, distance: float, job: Job) -> float | None:
+    """Of the rows that have others within this distance, the share that have all in their part.
+
+    Lone rows and the rest are sampled apart, as either may be rare. None if no row has any.
+    """
+    is_lone, limit = (
+        np.bincount(parts)[parts] == 1,
+        metrics.squares_within(points.formula, distance),
+    )
+    kinds = np.flatnonzero(is_lone), np.flatnonzero(~is_lone)
+    samples = [_drawn(kind) for kind in kinds]
+    rows = np.concatenate(samples)
+    is_missed = np.zeros(len(rows), bool)
+
+    def work(part: slice) -> None:
+        for block, squares, _ in _from_rows(points, rows[part], job):
+            near = squares + points.extras[rows[part]] <= limit
+            is_missed[part] |= (near & (parts[block, None] != parts[rows[part]])).any(axis=0)
+
+    _share_out(work, len(rows), job)
+    found = zip(kinds, np.split(is_missed, [len(samples[0])]), strict=True)
+    lone, linked = (len(kind) * own.sum() / max(len(own), 1) for kind, own in found)
+    return float((len(kinds[1]) - linked) / total) if (total := len(kinds[1]) + lone) else None
+
+
+def _from_rows(points: Points, rows: Array, job: Job) -> Iterator[tuple[slice, Array, Array]]:
+    """As `_squares`, from these rows; and their squared norms."""
+    line = Line(np.arange(len(points)), np.ones(len(points)), *np.empty((2, 0)))
+    means, norms = _means(points, line, [slice(row, row + 1) for row in rows])
+    return ((*each, norms) for each in _squares(points, line.rows, means, norms, job))
 
 
 def _drawn(items: Array) -> Array:
@@ -152,7 +160,7 @@ def _means(points: Points, line: Line, sides: list[slice]) -> tuple[Any, Array]:
         parts = np.concatenate(shares), members, np.cumsum([0, *map(len, shares)])
         means = csr_array(parts, (len(sides), len(points))) @ points.rows
         return means.T.tocsr(), means.power(2).sum(axis=1)
-    centre, means = typical_row(points), np.zeros((len(sides), points.width))
+    centre, means = points.typical_row(), np.zeros((len(sides), points.width))
     for mean, side, own in zip(means, sides, shares, strict=True):
         for part in spans(len(own), BLOCK):
             mean += own[part] @ (points.values(line.rows[side][part]) - centre)
@@ -163,7 +171,7 @@ def _squares(
     points: Points, order: Array, means: Any, norms: Array, job: Job
 ) -> Iterator[tuple[slice, Array]]:
     """For each block of the rows in this order, their squared distances to the means."""
-    centre = None if points.sparse else typical_row(points)
+    centre = None if points.sparse else points.typical_row()
     for block in spans(len(order), BLOCK):
         job.check()
         job.progress.report(CHECKING, block.start, len(order))

@@ -1,5 +1,6 @@
-"""The way into the engines: from a problem to merges and heights. Small ones load no Numba."""
+"""The way into the engines: from a problem to merges and heights. Numba loads only if it pays."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,13 +12,14 @@ from agglo.core.errors import InputError, option
 from agglo.core.places import pair_named
 from agglo.core.records import Array, Joins
 from agglo.core.runtime.job import Job
-from agglo.distances import Source, Tiling
+from agglo.distances import Source
 from agglo.distances.points import Points, as_points
 from agglo.engines.algorithms import textbook
 from agglo.engines.neighbours import linkage as graph_linkage
 from agglo.engines.plan import plan
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
+from agglo.engines.uncompiled import HandOver, choice
 from agglo.jit import policy
 from agglo.rules import metrics
 
@@ -38,18 +40,13 @@ class Merges(NamedTuple):
 
 def build_merges(problem: Problem, run: Run, backend: "Backend | None" = None) -> Merges:
     n, linkage, number_nodes = len(problem.source), problem.linkage, union_find.number_nodes
-    source = problem.source.squared_for(linkage)
-    audited = None
+    source, audited, is_compiled = problem.source.squared_for(linkage), None, False
     if n == 1 or run.checkpoint.stage == DONE:
         joins = Joins.empty(n - 1)
         run.checkpoint.restore(DONE, list(joins))
-    elif linkage.on_graph:
-        joins, audited = graph_linkage.find_joins(
-            problem, run, backend, lambda own: _spanned(own, run.job)
-        )
     else:
-        joins = _joins(Problem(source, *problem[1:]), run, backend)
-    if run.plan.compiled and n > 1:
+        joins, audited, is_compiled = _found(Problem(source, *problem[1:]), run, backend)
+    if is_compiled:
         from agglo.engines.algorithms.matrix import number_nodes
     run.checkpoint.save(DONE, list(joins), n - 1)
     children, sizes = np.empty((n - 1, 2), np.int64), np.empty(n - 1, np.int64)
@@ -84,24 +81,39 @@ def _spanned(problem: Problem, job: Job) -> tuple[Array, Array]:
     return np.asarray(merges.edges), merges.heights
 
 
-def _joins(problem: Problem, run: Run, backend: "Backend | None" = None) -> Joins:
-    source, linkage = problem.source, problem.linkage
-    if not run.plan.compiled:
-        by_columns = run.plan.tiling is Tiling.COLUMNS
-        cells = textbook.distances(as_points(source)) if by_columns else source.condensed(run.job)
+def _found(
+    problem: Problem, run: Run, backend: "Backend | None" = None
+) -> tuple[Joins, float | None, bool]:
+    """The joins; the audit of an approximate graph; and whether compiled code found them."""
+
+    def attempt(compiled: bool) -> tuple[Joins, float | None]:
+        own = run._replace(plan=run.plan._replace(compiled=compiled))
+        if problem.linkage.on_graph:
+            return graph_linkage.find_joins(problem, own, backend, lambda x: _spanned(x, run.job))
+        return _joins(problem, own, backend) if compiled else choice.find_joins(problem, own), None
+
+    kind = choice.kind_of(problem, run.plan)
+    if choice.takes_numpy(problem, run):
         began = time.perf_counter()
-        joins = textbook.agglomerate(cells, linkage, problem.masses())
-        policy.count_uncompiled(time.perf_counter() - began)
-        return joins
+        with contextlib.suppress(HandOver):
+            found = attempt(False)
+            policy.count_uncompiled(kind, time.perf_counter() - began)
+            return *found, False
+    found = attempt(True)
+    policy.count_compiled(kind)
+    return *found, True
+
+
+def _joins(problem: Problem, run: Run, backend: "Backend | None") -> Joins:
     from agglo.engines import assembly
 
     joins = assembly.find_joins(problem, run, backend)
-    if len(joins.low) == len(source) - 1:
+    if len(joins.low) == len(problem.source) - 1:
         return joins
     from agglo.engines.algorithms.connectivity import between_parts
 
     with run.job.part(run.job.threads) as own:
-        rest = between_parts(problem, joins, lambda parts: _joins(parts, Run(plan(parts), own)))
+        rest = between_parts(problem, joins, lambda parts: _found(parts, Run(plan(parts), own))[0])
     return joins.followed_by(rest)
 
 

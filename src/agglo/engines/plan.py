@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from agglo.distances import Source, Tiling
-from agglo.distances.pairs import has_infinity
 from agglo.distances.points import as_points
 from agglo.engines.problem import Problem
-from agglo.jit import policy
+from agglo.engines.resolution import has_tight_far_groups
+from agglo.rules import metrics
 from agglo.rules.linkages import LINKAGES, Linkage
 
 
@@ -40,9 +40,7 @@ SpaceKind = Enum("SpaceKind", "MOMENTS MEMBERS BOUNDED SUMS")
 
 class Thresholds(NamedTuple):
     small_rows: int = 600
-    """Up to here NumPy has finished before Numba would have loaded."""
-    small_cells: int = 1 << 25
-    """The same for rows x rows x columns, under the metrics that skip missing cells."""
+    """Up to here, compiled code and NumPy take the same steps, and so give the same bits."""
     few_rows: int = 1200
     """Up to here the matrix beats the k-d tree, except on moments of very few columns."""
     fewest_columns: int = 3
@@ -60,6 +58,10 @@ class Thresholds(NamedTuple):
     spanning_kdtree_columns: int = 8
     largest_kdtree_columns: int = 3
     """The same under single linkage, and under complete."""
+    blurred_columns: int = 64
+    """Up to here it also takes the tight, far groups that float32 products cannot resolve."""
+    square_rows: float = 1.25
+    """With up to so many rows for each column, the matrix is smaller than the data, and quick."""
     gram_columns: int = 24
     """From here on, float64 products beat differences."""
     one_thread_cells: int = 1 << 24
@@ -122,7 +124,8 @@ class Plan(NamedTuple):
     route: Route
     algorithm: Algorithm
     tiling: Tiling
-    compiled: bool = True
+    compiled: bool | None = None
+    """None leaves it to `uncompiled.choice`, which looks at what this process has done."""
     pools: bool = False
     """Whether identical rows first become one heavier row."""
     space: SpaceKind | None = None
@@ -154,17 +157,20 @@ TILE_SIDES = {Tiling.DENSE: 512, Tiling.GIVEN: 512, Tiling.GRAM: 768, Tiling.SPA
 
 def plan(problem: Problem, route: Route | None = None, limits: Thresholds = USUAL) -> Plan:
     """The quickest plan or, for tests and benchmarks, the one that takes a given route."""
+    found = (_for_neighbours if problem.linkage.on_graph else _for_values)(problem, route, limits)
+    if found.route is Route.SMALL:
+        return found._replace(compiled=False) if problem.linkage.on_graph else found
+    needs_kernels = route is not None or found.approximate or found.route is Route.LINKS
+    return found._replace(compiled=True) if needs_kernels else found
+
+
+def _for_values(problem: Problem, route: Route | None, limits: Thresholds) -> Plan:
     source, linkage = problem.source, problem.linkage
-    if linkage.on_graph:
-        return _for_neighbours(problem, route, limits)
     on_matrix = Algorithm.PRIM if linkage.spanning else Algorithm.MATRIX
     if problem.links is not None:
         return Plan(Route.LINKS, Algorithm.CONNECTIVITY, _tiling(source, Route.LINKS, limits))
-    if route is Route.SMALL or (route is None and _is_small(source, limits)):
-        tiling = _tiling(source, Route.SMALL, limits)
-        # The compiled matrix algorithm uses infinity for cells that are struck out.
-        compiled = policy.worth_compiling() and not has_infinity(source)
-        return Plan(Route.SMALL, on_matrix, tiling, compiled)
+    if route is Route.SMALL or (route is None and len(source) <= limits.small_rows):
+        return Plan(Route.SMALL, on_matrix, _tiling(source, Route.SMALL, limits))
     if route in (None, Route.LISTED) and source.traits.listed and linkage.listed:
         algorithm = Algorithm.KRUSKAL if linkage.spanning else Algorithm.GRAPH
         return Plan(Route.LISTED, algorithm, source.tiling)
@@ -178,13 +184,13 @@ def plan(problem: Problem, route: Route | None = None, limits: Thresholds = USUA
     sizes = sizes._replace(tile_side=TILE_SIDES.get(tiling, 256))
     sizes = sizes._replace(handover=limits.exact_rows) if approximate else sizes
     if route in (Route.MATRIX, Route.ROWS):
-        return Plan(route, on_matrix, tiling, True, pools, None, sizes)
+        return Plan(route, on_matrix, tiling, None, pools, None, sizes)
     algorithm = Algorithm.NN_CHAIN if linkage.reducible else Algorithm.HEAP
     algorithm = Algorithm.BORUVKA if linkage.spanning else algorithm
     space = SpaceKind.MOMENTS if _has_moments(source, linkage) else SpaceKind.BOUNDED
     space = {Route.PAIRS: SpaceKind.MEMBERS, Route.INVERTED: SpaceKind.SUMS}.get(route, space)
     after_scan = _after_scan(linkage, route)
-    return Plan(route, algorithm, tiling, True, pools, space, sizes, after_scan, approximate)
+    return Plan(route, algorithm, tiling, None, pools, space, sizes, after_scan, approximate)
 
 
 def can_approximate(source: Source, linkage: Linkage, limits: Thresholds = USUAL) -> bool:
@@ -199,18 +205,11 @@ def can_approximate(source: Source, linkage: Linkage, limits: Thresholds = USUAL
 def _for_neighbours(problem: Problem, route: Route | None, limits: Thresholds) -> Plan:
     """Graph linkage finds its neighbours as single linkage would, though never on a matrix."""
     limits = limits._replace(
-        prim_rows=(), few_rows=0, matrix_rows=0, wide_rows=0, uncompiled_rows=0
+        prim_rows=(), few_rows=0, matrix_rows=0, wide_rows=0, square_rows=0, uncompiled_rows=0
     )
     single = LINKAGES["single"]._replace(approximate=problem.linkage.approximate)
-    found = plan(problem._replace(linkage=single), route, limits)
-    compiled = found.route is not Route.SMALL
-    return found._replace(algorithm=Algorithm.GRAPH, compiled=compiled, after_scan=0.2)
-
-
-def _is_small(source: Source, limits: Thresholds) -> bool:
-    n = len(source)
-    costly = source.traits.skips and n * n * source.width > limits.small_cells
-    return n <= limits.small_rows and not costly
+    found = _for_values(problem._replace(linkage=single), route, limits)
+    return found._replace(algorithm=Algorithm.GRAPH, after_scan=0.2)
 
 
 def _quickest(source: Source, linkage: Linkage, approximate: bool, limits: Thresholds) -> Route:
@@ -223,14 +222,19 @@ def _quickest(source: Source, linkage: Linkage, approximate: bool, limits: Thres
         pays = n > limits.few_rows or (moments and width <= limits.fewest_columns)
         if pays and _suits_kdtree(source, linkage, limits):
             return Route.KDTREE
+        if approximate:
+            return Route.CELLS
+        if n <= limits.square_rows * min(width, 8000):
+            return Route.MATRIX
         if moments and n > limits.matrix_rows:
-            return Route.CELLS if approximate else Route.GEMM
-    if n > limits.matrix_rows and _has_sums(source, linkage):
-        uses = np.bincount(as_points(source).rows.indices).astype(float)
-        if approximate or uses @ uses < limits.shared_columns * n * n:
-            return Route.INVERTED
+            could = linkage.bounded and width <= limits.blurred_columns
+            return Route.KDTREE if could and has_tight_far_groups(as_points(source)) else Route.GEMM
+    has_sums = n > limits.matrix_rows and _has_sums(source, linkage)
+    if has_sums and (approximate or as_points(source).shared_columns() < limits.shared_columns):
+        return Route.INVERTED
     most = limits.matrix_rows
-    if width >= limits.wide_columns and tiling is not Tiling.SPARSE:
+    is_costly = tiling is Tiling.GAPS and as_points(source).formula == metrics.PAIRWISE_CORRELATION
+    if is_costly or (width >= limits.wide_columns and tiling is not Tiling.SPARSE):
         most = limits.wide_rows
     if tiling is Tiling.NUMPY:
         most = limits.wide_rows if source.traits.strings else limits.uncompiled_rows
@@ -260,7 +264,7 @@ def _copies_are_alike(source: Source) -> bool:
     """Pooling needs identical rows to be 0 apart. With gaps, or by a function, they may not be."""
     if source.tiling is Tiling.GAPS:
         return not np.isnan(as_points(source).rows).any()
-    return source.tiling in (Tiling.DENSE, Tiling.SPARSE) or source.traits.strings
+    return source.tiling in (Tiling.DENSE, Tiling.SPARSE, Tiling.BITS) or source.traits.strings
 
 
 def _tiling(source: Source, route: Route, limits: Thresholds) -> Tiling:
@@ -301,5 +305,5 @@ def _after_scan(linkage: Linkage, route: Route) -> float | None:
     if route is Route.KDTREE:
         return None
     if route in IN_ROUNDS and linkage.reducible:
-        return 1.4 if linkage.weighed else 1
+        return (0.6 if linkage.weighed else 0.2) + 0.6 * (route is not Route.GEMM)
     return 0.3 if linkage.spanning else 4

@@ -8,7 +8,6 @@ from agglo import build
 from agglo.core.errors import InputError, for_command, option
 from agglo.core.runtime.job import Job
 from agglo.finding.trials import COMPACT, USUAL, Contest, Winner, agreement, has_open_gaps, size_at
-from agglo.jit.policy import postponed
 from agglo.prepare.options import Selection, checked_options, unstandardized_note
 from agglo.prepare.prepared import Prepared
 from agglo.tree.arguments import origin_with_data, tree_and_cut
@@ -99,7 +98,6 @@ class Running(NamedTuple):
     optimal_ordering: bool | None = None
 
 
-@postponed()
 def found(
     prepared: Prepared,
     asked: Sequence[Cut],

@@ -1,10 +1,7 @@
 """How kernels are compiled. Importing this loads Numba, so small jobs never do."""
 
-import contextlib
 import functools
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,6 +12,7 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from agglo.core import union_find
 from agglo.core.runtime import job
+from agglo.jit import store
 from agglo.jit.cache import KernelCache
 from agglo.rules import linkages, metrics, missing, neighbours, ties
 
@@ -29,29 +27,14 @@ unsigned = cast(Callable[[Any], int], np.uint32)
 # otherwise cost two atomic operations for every array of a tuple at every call.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINE = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-_PACKAGE = Path(__file__).parents[1]
+DIGEST = store.digest()
 _bodies: dict[object, dict[type, object]] = {}
-
-
-def _source_digest() -> str:
-    layers = ("core", "rules", "jit", "distances", "engines")
-    files = [path for layer in layers for path in (_PACKAGE / layer).rglob("*.py")]
-    # As text, so that line ends do not count: Dask workers on another system compare this too.
-    source = "".join(path.read_text("utf-8") for path in sorted(files))
-    return hashlib.sha256(source.encode()).hexdigest()[:12]
-
-
-DIGEST = _source_digest()
 
 
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls. It runs without the GIL, and is cached on disk."""
-    # Numba's cache notices edits to a kernel's own file but not to its callees'. Its files are
-    # named after the function, so a digest in that name rules out stale code.
-    function.__qualname__ += f"_{DIGEST}"
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in every process.
-        dispatcher._cache = KernelCache(function)
+    dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
@@ -166,6 +149,14 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def count_bits(_: Any, word: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(word), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def as_bits(_: Any, flags: Any) -> Any:
     """A word with a bit for each of 64 bytes, which is set where the byte is not zero."""
 
@@ -186,9 +177,12 @@ def read_only(array: Any) -> Any:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    has_spoken = False
+
     def on_start(self, compiling: Any) -> None:
-        running = job.current.get()
-        if running and compiling.data["dispatcher"].py_func.__module__.startswith("agglo."):
+        running, module = job.current.get(), compiling.data["dispatcher"].py_func.__module__
+        if running and running.is_shown and module.startswith("agglo.") and not self.has_spoken:
+            self.has_spoken = True
             running.announce("Compiling for this machine. Each kind of work needs this only once.")
 
     def on_end(self, compiling: Any) -> None:
@@ -200,6 +194,7 @@ event.register("numba:compile", _Announcer())
 # The rules that NumPy and Numba cannot spell alike.
 _SPELLINGS: dict[Any, Callable[..., Any]] = {
     missing.plus: lambda total, term: lambda total, term: add_unordered(total, term),
+    missing.if_sound: lambda is_sound, value: lambda is_sound, value: value if is_sound else np.inf,
     metrics.larger: lambda a, b: lambda a, b: a if a > b else b,
     ties.bits: lambda value: lambda value: np.float64(value).view(np.int64),
 }

@@ -1,30 +1,56 @@
-"""When small trees move from NumPy to compiled code, which gives the same bits."""
+"""Whether a piece of work is worth compiled code, or is done sooner in NumPy.
+
+A process stays with NumPy until what that has cost it, with the work in hand, would have paid for
+loading the code; or for compiling it, where that has not been done. So it never takes much over
+twice as long as the better choice in hindsight.
+"""
 
 import contextlib
 import contextvars
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 
-LOADING_SECONDS = 0.25
-"""About what loading Numba takes. It is loaded once small trees have cost as much in NumPy."""
-_postponed = contextvars.ContextVar("postponed", default=False)
-_spent = 0.0
+from agglo.jit import store
+
+LOADING, LOADING_MORE, COMPILING = 0.45, 0.05, 11.0
+"""Seconds: for Numba and one kind of work; for another kind; and where that is not in the cache."""
+EVERYTHING = "everything"
+_repeats = contextvars.ContextVar[float]("repeats", default=1)
+_spent = defaultdict[str, float](float)
+_loaded: set[str] = set()
 
 
-def worth_compiling() -> bool:
-    return _spent >= LOADING_SECONDS or "agglo.jit.kernels" in sys.modules
+def worth_compiling(kind: str, seconds: float) -> bool:
+    """For work of this kind, which would take so much longer in NumPy."""
+    if kind in _loaded or EVERYTHING in _loaded:
+        return True
+    lost = _spent[kind] + seconds * _repeats.get()
+    if lost < (LOADING_MORE if "agglo.jit.kernels" in sys.modules else LOADING):
+        return False
+    return lost >= COMPILING or any(store.read(f"{each}.ready") for each in (kind, EVERYTHING))
 
 
-def count_uncompiled(seconds: float) -> None:
-    global _spent
-    _spent += 0 if _postponed.get() else seconds
+def count_uncompiled(kind: str, seconds: float) -> None:
+    _spent[kind] += seconds
+
+
+def count_compiled(kind: str) -> None:
+    """This kind of work has run, so its code is loaded, and is in the cache."""
+    if kind not in _loaded:
+        _loaded.add(kind)
+        store.write(f"{kind}.ready", b"")
+
+
+def always_compile() -> None:
+    _loaded.add(EVERYTHING)
 
 
 @contextlib.contextmanager
-def postponed() -> Iterator[None]:
-    """For work of a few small trees, for which a first run should not wait on the compiler."""
-    token = _postponed.set(True)
+def repeated(times: float) -> Iterator[None]:
+    """For work that is known to come so many times."""
+    token = _repeats.set(times * _repeats.get())
     try:
         yield
     finally:
-        _postponed.reset(token)
+        _repeats.reset(token)

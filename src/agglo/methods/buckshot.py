@@ -15,7 +15,6 @@ from agglo.core.seeds import sample_of, seeded
 from agglo.distances.means import centroids
 from agglo.distances.points import Points, as_points, has_means
 from agglo.engines.problem import Problem
-from agglo.jit.policy import postponed
 from agglo.methods import kmeans
 from agglo.prepare.prepared import Prepared
 from agglo.rules import metrics
@@ -75,7 +74,6 @@ def buckshot(
         return scattered(prepare_with(data, options, "buckshot"), k, seed, job)
 
 
-@postponed()
 def scattered(prepared: Prepared, k: int, seed: int, job: Job, least: int = 0) -> Clusters:
     points = kmeans.points_with_means(prepared.origin.source, "Buckshot")
     k = whole_number(k, "k", 1, len(points))
@@ -146,7 +144,7 @@ def gather(
     origin = replace(origin, source=source, weights=weights, links=None)
     notes = [f"Gathered {counted(len(members), 'row')} from clusters {listed(picks)}."]
     leaf_of_row = np.where(inside, np.cumsum(inside) - 1, -1)
-    with Job(threads, progress) as job, postponed():
+    with Job(threads, progress) as job:
         if has_means(source):
             groups, _ = _groups(as_points(source), weights, k, GATHERED_SAMPLE, seed, job)
             prepared = Prepared(origin, LINKAGES["ward"], clusters.names, notes, leaf_of_row)

@@ -139,7 +139,7 @@ def deduped(prepared: Prepared, similarity: float, approximate: bool, job: Job) 
 def _approximate_note(share: float | None) -> str:
     found = "none had a near-duplicate"
     if share is not None:
-        found = f"{exactness.percent(share)} of those with a near-duplicate were linked to one"
+        found = f"{exactness.percent(share)} of those with near-duplicates were linked to them all"
     return (
         "The groups are approximate, as only likely neighbours were compared. In a sample of rows, "
         f"held against all, {found}. Drop "
@@ -148,7 +148,7 @@ def _approximate_note(share: float | None) -> str:
 
 
 def _exact_note(points: Points) -> str:
-    why = "does not cover strings" if points.traits.strings else "would save little time here"
+    why = "does not cover strings" if points.traits.strings else "would save no time here"
     return f"The groups are exact, as {option('approximate', True)} {why}."
 
 

@@ -37,12 +37,19 @@ def likely_parts(points: Points, similarity: float, job: Job) -> tuple[Array, fl
     problem = Problem(points, LINKAGES["single"]._replace(approximate=True))
     lists, _, scan, _ = new_scan(*problem[:2], problem.masses(), Run(plan(problem), job), None)
     scan.start()
-    # An entry that is only a lower bound may link too much, which only makes a part larger.
-    is_listed = np.arange(lists.values.shape[1]) < lists.counts[:, None]
-    rows, at = np.nonzero(is_listed & (lists.values <= 1 - similarity + 1e-8))
-    (parts := Parts(len(points))).link(rows, lists.others[rows, at])
-    labels = parts.settled()
-    return labels, linked_share(points, np.bincount(labels)[labels] > 1, 1 - similarity, job)
+    parts, limit = Parts(n := len(points)), 1 - similarity + 1e-8
+    rows, labels, length = np.arange(n, dtype=np.int32), np.arange(n), lists.values.shape[1] - 1
+    while len(rows):
+        # An entry that is only a lower bound may link too much, which only makes a part larger.
+        is_near = (np.arange(length + 1) < lists.counts[rows, None]) & (lists.values <= limit)[rows]
+        line, at = np.nonzero(is_near)
+        parts.link(rows[line], lists.others[rows[line], at])
+        labels = parts.settled()
+        # A list that is full of near rows may hide more. The largest part is found by the others.
+        rows = rows[is_near[:, length - 1] & (labels[rows] != np.bincount(labels).argmax())]
+        if len(rows):
+            scan.refill_outside(rows, labels.astype(np.int32), np.full(n, limit))
+    return labels, linked_share(points, labels, 1 - similarity, job)
 
 
 class Parts:

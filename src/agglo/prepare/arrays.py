@@ -65,7 +65,7 @@ def numbers(data: Any, what: str) -> Array:
         return _parsed(array, what)
     if array.dtype.kind not in "fiub":
         raise InputError(f"{what} has the type {array.dtype}. Convert it to real numbers.")
-    narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+    narrow = array.dtype.itemsize <= (4 if array.dtype.kind == "f" else 1)
     return array.astype(np.float32 if narrow else np.float64, copy=False)
 
 

@@ -58,8 +58,8 @@ def to_points(
     if metric.on_earth:
         return _places(points, recipe.columns or (0, 1))
     if formula == metrics.JACCARD:
-        ones = (rows != 0).astype(np.float64 if points.sparse else np.float32)
-        return replace(points, rows=ones, extras=scaling.row_squares(ones))
+        ones = (rows != 0).astype(np.float64 if points.sparse else np.uint8)
+        return replace(points, rows=ones, extras=ones.sum(axis=1).astype(np.float64))
     if metric.of_shares:
         _check_shares(rows)
     extras = np.full(n, points.width / 2) if formula == metrics.HAMMING else points.extras
@@ -109,8 +109,8 @@ def _resized(points: Points, largest: float) -> Points:
         rows.data = np.ldexp(rows.data, -exponent)
     elif rows.dtype == np.float32:
         factors = np.ldexp(factors, -exponent)
-    else:
-        rows = np.ldexp(rows, -exponent)
+    else:  # The same as ldexp, which is several times slower.
+        rows = rows * 2.0**-exponent if abs(exponent) < 1000 else np.ldexp(rows, -exponent)
     exponent *= 2 if points.traits.linear else 1
     return Points(
         rows, factors, points.extras, points.formula, points.metric, points.p, exponent, 2.0**top

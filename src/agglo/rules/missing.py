@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agglo.rules.metrics import COSINE, GOWER, PAIRWISE_CORRELATION, finish
+from agglo.rules.metrics import CANCELLED as CANCELLED, COSINE, GOWER, PAIRWISE_CORRELATION, finish
 
 
 def plus(total: Any, term: Any) -> Any:
@@ -25,10 +25,36 @@ def gower(xs: Any, ys: Any) -> Any:
     """Measurements come scaled to a range of 1, and categories as whole numbers."""
     total, count = 0.0, 0.0
     for k in range(len(xs)):
-        gap = np.abs(xs[k] - ys[k])
-        shared = 1.0 * (gap == gap)
-        total, count = plus(total, np.fmin(gap, 1.0) * shared), plus(count, shared)
+        term, shared = gower_term(xs[k], ys[k])
+        total, count = plus(total, term), plus(count, shared)
+    return gower_mean(total, count)
+
+
+def gower_term(x: Any, y: Any) -> tuple[Any, Any]:
+    """A column's term and 1; or two zeros if either cell is missing."""
+    gap = np.abs(x - y)
+    shared = 1.0 * (gap == gap)
+    return np.fmin(gap, 1.0) * shared, shared
+
+
+def gower_mean(total: Any, count: Any) -> Any:
     return (total + (count == 0)) / np.maximum(count, 1.0)
+
+
+def from_sums(dot: Any, count: Any, sum_x: Any, xx: Any, sum_y: Any, yy: Any) -> Any:
+    """1 - r from sums over the shared columns, of rows that were centred and of length 1.
+
+    It is infinite where centring afresh, or the difference from 1, cancels too many digits.
+    """
+    each = 1 / np.maximum(count, 1.0)
+    xx, yy = xx - sum_x * sum_x * each, yy - sum_y * sum_y * each
+    value = 1 - (dot - sum_x * sum_y * each) / np.sqrt(np.maximum(xx * yy, 2.0**-8))
+    return if_sound((xx > 1 / 16) & (yy > 1 / 16) & (value >= CANCELLED), value)
+
+
+def if_sound(is_sound: Any, value: Any) -> Any:
+    """The value if it is sound, and otherwise infinity."""
+    return np.where(is_sound, value, np.inf)
 
 
 def both(x: Any, y: Any, mean_x: Any, mean_y: Any) -> tuple[Any, Any, Any]:

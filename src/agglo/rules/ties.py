@@ -6,6 +6,8 @@ import numpy as np
 
 DROPPED_BITS = 53 - 32
 HALF = 1 << (DROPPED_BITS - 1)
+DOUBT = 32
+"""Two engines' values seldom differ by more than so many units of the last place."""
 NEVER = np.iinfo(np.int64).max
 """Above every key."""
 
@@ -17,6 +19,15 @@ def bits(value: Any) -> Any:
 def key(value: Any) -> Any:
     """An integer that orders values of zero or more, and is equal where they tie."""
     return (bits(value) + HALF) >> DROPPED_BITS
+
+
+def is_at_edge(value: Any) -> Any:
+    """Whether the same value, computed in another way, might have another key."""
+    return bits_at_edge(bits(value))
+
+
+def bits_at_edge(value: Any) -> Any:
+    return (value + HALF + DOUBT) & (2 * HALF - 1) < 2 * DOUBT
 
 
 def ceiling(value: Any) -> Any:

@@ -6,7 +6,7 @@ import os
 import time
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -108,8 +108,10 @@ def open_checkpoint(path: Any, *problem: Any) -> Checkpoint:
             digest.update(np.ascontiguousarray(part).data)
         elif hasattr(part, "indptr"):
             waiting += [part.data, part.indices.astype(np.int64), part.indptr.astype(np.int64)]
-        elif isinstance(part, tuple) or is_dataclass(part):
-            waiting += list(part) if isinstance(part, tuple) else vars(part).values()
+        elif isinstance(part, tuple):
+            waiting += part
+        elif is_dataclass(part):
+            waiting += [getattr(part, field.name) for field in fields(part)]
         elif callable(part):
             raise InputError(
                 f"{option('checkpoint')} cannot tell one function from another. Name a metric."

@@ -60,6 +60,10 @@ class Job:
         part._whole = self
         return part
 
+    @property
+    def is_shown(self) -> bool:
+        return (self._whole or self.progress).is_shown
+
     def announce(self, text: str) -> None:
         (self._whole or self.progress).announce(text)
 

@@ -20,6 +20,10 @@ class Progress:
         self._bar: Any = None
         self.forecast = Forecast()
 
+    @property
+    def is_shown(self) -> bool:
+        return bool(self._show or (self._show is None and sys.stderr and sys.stderr.isatty()))
+
     def announce(self, text: str) -> None:
         """Say something once, terminal or not, unless progress is turned off."""
         if self._show is not False and text not in self._announced and sys.stderr:
@@ -31,7 +35,7 @@ class Progress:
         if self._show is False or now < self._due:
             return
         self._due = now + 0.1
-        if not (self._show or (sys.stderr and sys.stderr.isatty())):
+        if not self.is_shown:
             return
         if self._bar is None:
             self._bar = _open_bar()

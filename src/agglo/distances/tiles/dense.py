@@ -102,9 +102,6 @@ def _plain_tile(cells: DenseRows, columns: Array, rows: Array, start: int, tile:
             elif cells.formula == metrics.HAMMING:
                 add_columns(metrics.HAMMING, columns, row, start + at, line)
                 finish_line(metrics.HAMMING, cells.extras[row], extras, line)
-            elif cells.formula == metrics.JACCARD:
-                add_columns(metrics.JACCARD, columns, row, start + at, line)
-                finish_line(metrics.JACCARD, cells.extras[row], extras, line)
 
 
 @kernel
@@ -137,7 +134,6 @@ _KERNELS = {
     metrics.CITYBLOCK: _plain_tile,
     metrics.CHEBYSHEV: _plain_tile,
     metrics.HAMMING: _plain_tile,
-    metrics.JACCARD: _plain_tile,
     metrics.MINKOWSKI: _minkowski_tile,
     metrics.HAVERSINE: _haversine_tile,
 }

@@ -16,19 +16,13 @@ if TYPE_CHECKING:
     from agglo.distances.tiles.sparse import SparseRows
 
 
-def typical_row(points: Points) -> Array:
-    """An origin among the rows, which no outlier can drag away."""
-    centre: Array = np.median(points.values(slice(None, None, len(points) // 128 + 1)), axis=0)
-    return centre
-
-
 class GramTiles:
     def __init__(self, points: Points) -> None:
         self._points = points
         self.cells = dense_rows(points)
         self.pair_effort = 8 + points.width // 2
         self._centred = points.values()
-        self._centred -= typical_row(points)
+        self._centred -= points.typical_row()
         self._norms = np.einsum("ij,ij->i", self._centred, self._centred)
 
     def tile(self, rows: Array, span: slice) -> Array:

@@ -7,8 +7,10 @@ import numpy as np
 from agglo.core.records import Array
 from agglo.distances.points import Points
 from agglo.distances.tiles import distance
-from agglo.jit.kernels import implements, kernel, signed
-from agglo.rules import missing
+from agglo.jit.kernels import implements, kernel, on_stack, signed
+from agglo.rules import metrics, missing
+
+RUN = 256
 
 
 class RowsWithGaps(NamedTuple):
@@ -21,10 +23,16 @@ class GapTiles:
         self._points = points
         self.cells = RowsWithGaps(points.formula, points.rows)
         self.pair_effort = 16 + 2 * points.width
+        self._columns = points.columns() if points.formula == metrics.GOWER else None
+        self._has_gaps = bool(np.isnan(points.rows).any())
 
     def tile(self, rows: Array, span: slice) -> Array:
-        tile = np.empty((len(rows), span.stop - span.start))
-        _fill(self.cells, rows, span.start, tile)
+        if self._columns is None:
+            tile = self._points.gapped.estimates(rows, np.arange(span.start, span.stop), _finish)
+            _mend(self.cells, rows, span.start, tile)
+        else:
+            tile = np.empty((len(rows), span.stop - span.start))
+            _gower_tile(self._columns, self._has_gaps, rows, span.start, tile)
         return tile
 
     def reordered(self, order: Array) -> "GapTiles":
@@ -36,8 +44,41 @@ def _distance(cells: RowsWithGaps, i: int, j: int) -> float:
     return float(missing.distance(cells.formula, cells.rows[i], cells.rows[j]))
 
 
+def _finish(dots: Array, *sums: Array) -> Array:
+    _from_sums(dots.reshape(-1), *(each.reshape(-1) for each in sums))
+    return dots
+
+
 @kernel
-def _fill(cells: RowsWithGaps, rows: Array, start: int, tile: Array) -> None:
+def _from_sums(dots: Array, count: Array, sum_x: Array, xx: Array, sum_y: Array, yy: Array) -> None:
+    for at in range(len(dots)):
+        dots[at] = missing.from_sums(dots[at], count[at], sum_x[at], xx[at], sum_y[at], yy[at])
+
+
+@kernel
+def _mend(cells: RowsWithGaps, rows: Array, start: int, tile: Array) -> None:
     for i in range(len(rows)):
         for j in range(tile.shape[1]):
-            tile[i, j] = distance(cells, signed(rows[i]), start + j)
+            if tile[i, j] == np.inf:
+                tile[i, j] = distance(cells, signed(rows[i]), start + j)
+
+
+@kernel
+def _gower_tile(columns: Array, has_gaps: bool, rows: Array, start: int, tile: Array) -> None:
+    """A column at a time, so that each step is a vector loop."""
+    counts = on_stack(RUN, np.float64)
+    for at in range(0, tile.shape[1], RUN):
+        for i in range(len(rows)):
+            line = tile[i, at : at + RUN]
+            for j in range(len(line)):
+                line[j], counts[j] = 0.0, 0.0 if has_gaps else len(columns)
+            for k in range(len(columns)):
+                x, y = columns[k, rows[i]], columns[k, start + at :]
+                for j in range(len(line) if has_gaps else 0):
+                    term, shared = missing.gower_term(x, y[j])
+                    line[j] += term
+                    counts[j] += shared
+                for j in range(0 if has_gaps else len(line)):
+                    line[j] += min(abs(x - y[j]), 1.0)
+            for j in range(len(line)):
+                line[j] = missing.gower_mean(line[j], counts[j])

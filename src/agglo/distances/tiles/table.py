@@ -5,19 +5,20 @@ from typing import Any
 
 from agglo.core.runtime.job import Job
 from agglo.distances import Source, Tiling
-from agglo.distances.tiles import Tiles, dense, given, gram, missing_cells, sparse, uncompiled
+from agglo.distances.tiles import Tiles, bits, dense, given, gram, missing_cells, sparse, uncompiled
 
 CLASSES: dict[Tiling, Callable[[Any], Tiles]] = {
     Tiling.NUMPY: uncompiled.UncompiledTiles,
     Tiling.DENSE: dense.DenseTiles,
     Tiling.GRAM: gram.GramTiles,
     Tiling.SPARSE: sparse.SparseTiles,
+    Tiling.BITS: bits.BitTiles.of,
     Tiling.GAPS: missing_cells.GapTiles,
     Tiling.GIVEN: given.GivenTiles,
 }
 
 
 def tiles_of(source: Source, tiling: Tiling, job: Job) -> Tiles:
-    if tiling in (Tiling.GRAM, Tiling.SPARSE):
+    if tiling in (Tiling.GRAM, Tiling.SPARSE, Tiling.GAPS):
         job.use_blas()
     return CLASSES[tiling](source)

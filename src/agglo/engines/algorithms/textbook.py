@@ -1,11 +1,12 @@
-"""The matrix algorithm in plain NumPy, for small input: it needs no compiling.
+"""The matrix algorithm on a square matrix, a step at a time, for those that watch or replay it.
 
 It does the same arithmetic in the same order as `matrix`, so the two agree to the last bit.
 """
 
 import numpy as np
 
-from agglo.core.records import Array, Joins
+from agglo.core.records import Array
+from agglo.distances import products
 from agglo.distances.points import Points
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import Linkage, mass_of
@@ -14,9 +15,7 @@ from agglo.rules.ties import NEVER, key
 
 def distances(points: Points) -> Array:
     """The condensed matrix, a column at a time."""
-    total = np.zeros((len(points), len(points)))
-    for column in points.columns():
-        total = metrics.accumulate(points.formula, total, column[:, None], column, points.p)
+    total = products.squares_by_columns(columns := points.columns(), columns)
     extras = points.extras[:, None] + points.extras
     square: Array = metrics.finish(points.formula, total, extras, points.p)
     return square[np.triu_indices(len(points), 1)]
@@ -66,20 +65,3 @@ class Matrix:
         np.minimum(self.bounds, keys[a], out=self.bounds)
         self.bounds[a], self.bounds[b] = keys[a].min(), NEVER
         linkages.join_masses(self.masses, a, b, ab)
-
-
-def agglomerate(condensed: Array, linkage: Linkage, masses: Array) -> Joins:
-    """The joins, in merge order."""
-    matrix, joins = Matrix(condensed, linkage, masses), Joins.empty(masses.shape[1] - 1)
-    groups = matrix.live.copy()
-    for step in range(len(joins.low)):
-        a, b = matrix.closest()
-        joins.low[step], joins.high[step], joins.values[step] = a, b, matrix.values[a, b]
-        if not linkage.spanning:
-            matrix.merge(a, b)
-            continue
-        # Single linkage takes point pairs, so it only strikes out those within the new cluster.
-        of_a, of_b = np.flatnonzero(groups == groups[a]), np.flatnonzero(groups == groups[b])
-        matrix.keys[of_a[:, None], of_b] = matrix.keys[of_b[:, None], of_a] = NEVER
-        groups[of_b] = groups[a]
-    return joins

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agglo.core.records import Array, Joins
-from agglo.core.runtime.job import Job
+from agglo.core.records import Array, Joins, condensed_starts
+from agglo.core.runtime.job import Job, spans
 from agglo.core.union_find import find
 from agglo.distances.pairs import finite
 from agglo.engines.algorithms import textbook
-from agglo.engines.neighbours.search import NONE, SINGLE, Neighbours, distinct_neighbours, flattened
+from agglo.engines.neighbours.search import NONE, SINGLE, distinct_neighbours, flattened
 from agglo.engines.plan import Route, plan
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
+from agglo.engines.uncompiled import matrix
 from agglo.rules import linkages, neighbours
 
 if TYPE_CHECKING:
@@ -46,9 +47,14 @@ def find_joins(
         joins = greedy.agglomerate(graph, run.sizes, run.job).renamed(rows)
         joins = joins._replace(values=np.log(joins.values))
     else:
-        cells, masses = _square(found)[np.triu_indices(n, 1)], linkages.lone_masses(n, None)
-        joins = textbook.agglomerate(cells, problem.linkage, masses).renamed(found.rows)
-        joins = joins._replace(values=_heights(joins.values)).take(joins.values > 0)
+        cells, masses = _weights(found.others), linkages.lone_masses(n, None)
+        wary = run.plan.route is not Route.SMALL
+        joins = (
+            matrix.agglomerate(cells, problem.linkage, masses, run.job, wary)
+            if n > 1
+            else Joins.empty(0)
+        )
+        joins = joins._replace(values=_heights(joins.values)).renamed(found.rows)
     joins = Joins.of_copies(firsts).followed_by(joins)
     if len(joins.low) == len(firsts) - 1:
         return joins, audited
@@ -62,7 +68,9 @@ def open_matrix(problem: Problem, job: Job) -> tuple[textbook.Matrix, Callable[[
     run = Run(plan(problem, Route.SMALL), job)
     found, firsts = distinct_neighbours(problem.source, problem.linkage.neighbors, run, None)
     slots = np.searchsorted(found.rows, firsts)
-    square = (_square(found) + np.eye(len(found.rows)))[np.ix_(slots, slots)]
+    square = np.eye(len(found.rows)) / 2
+    square[np.triu_indices(len(square), 1)] = _weights(found.others)
+    square = (square + square.T)[np.ix_(slots, slots)]
     masses = linkages.lone_masses(len(slots), 1 / np.bincount(slots)[slots])
     return textbook.Matrix(
         square[np.triu_indices(len(slots), 1)], problem.linkage, masses
@@ -74,14 +82,21 @@ def _heights(weights: Array) -> Array:
         return np.asarray(np.maximum(np.log(1 / weights), 0))
 
 
-def _square(found: Neighbours) -> Array:
-    """The weights of a small graph, with 0 where there is no edge."""
-    n, k = found.others.shape
-    ranks = np.full((n, n + 1), k)
-    ranks[np.arange(n)[:, None], found.others] = np.arange(k)
-    ranks = np.delete(ranks, NONE, axis=1)
-    among, both = (ranks < k) + np.eye(n), ranks + ranks.T
-    return np.where(both < 2 * k, neighbours.weight(among @ among.T, both, max(k, 1)), 0)
+def _weights(others: Array) -> Array:
+    """As `edges.weighed_edges`, in a condensed matrix with 0 where there is no edge."""
+    n, k = others.shape
+    cells, starts = np.zeros(n * (n - 1) // 2), condensed_starts(n)
+    for part in spans(n if k else 0, 64):
+        line, rank = np.nonzero(others[part] != NONE)
+        own, other = line + part.start, others[part][line, rank]
+        among = np.zeros((part.stop - part.start, n + 1), bool)
+        among[line, other] = among[line, own] = True
+        theirs = others[other]
+        shared, is_own = 1 + among[line[:, None], theirs].sum(axis=1), theirs == own[:, None]
+        ranks = rank + np.where(is_own.any(axis=1), is_own.argmax(axis=1), k)
+        at = starts[np.minimum(own, other)] + np.maximum(own, other)
+        cells[at] = neighbours.weight(shared, ranks, k)
+    return cells
 
 
 def _between_parts(problem: Problem, within: Joins, span: Spanner) -> Joins:

@@ -1,5 +1,6 @@
 """Each row's k nearest, by the tie rule, among rows that differ."""
 
+import contextlib
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -7,14 +8,15 @@ import numpy as np
 from agglo.core.records import Array
 from agglo.core.runtime.checkpoints import NO_CHECKPOINT
 from agglo.core.runtime.forecast import FIRST_SCAN
-from agglo.core.runtime.job import Job, spans
+from agglo.core.runtime.job import spans
 from agglo.distances import Source
 from agglo.distances.pairs import Pairs, as_pairs
 from agglo.distances.points import as_points
 from agglo.engines.plan import Route
 from agglo.engines.run import Run
+from agglo.engines.uncompiled import HandOver, has_doubtful_ties
 from agglo.rules import linkages, neighbours
-from agglo.rules.ties import NEVER, key
+from agglo.rules.ties import ceiling, key
 
 if TYPE_CHECKING:
     from agglo.engines.backends import Backend
@@ -47,7 +49,7 @@ def distinct_neighbours(
         cells = np.nan_to_num(as_points(source).rows + 0.0, nan=np.inf)
         _, first, copies = np.unique(cells, return_index=True, return_inverse=True, axis=0)
         firsts = first[copies.ravel()].astype(np.int32)
-    elif run.plan.pools:
+    elif run.plan.pools and run.plan.compiled:
         from agglo.engines.duplicates import first_copies
 
         firsts = first_copies(as_points(source))
@@ -78,8 +80,8 @@ def _search(source: Source, k: int, run: Run, backend: "Backend | None") -> Neig
         return Neighbours(np.empty((1, 0), np.int32), np.zeros(1, int), np.zeros(1, bool))
     if source.traits.listed:
         others, nearest = _among_listed(as_pairs(source), k)
-    elif run.plan.route is Route.SMALL or callable(source.metric):
-        others, nearest = _by_blocks(source, k, run.job)
+    elif run.plan.route is Route.SMALL or not run.plan.compiled or callable(source.metric):
+        others, nearest = _by_blocks(source, k, run)
     else:
         from agglo.engines.assembly import new_scan
 
@@ -99,14 +101,29 @@ def _search(source: Source, k: int, run: Run, backend: "Backend | None") -> Neig
     return Neighbours(others, np.arange(n), nearest == 0)
 
 
-def _by_blocks(source: Source, k: int, job: Job) -> tuple[Array, Array]:
+def _by_blocks(source: Source, k: int, run: Run) -> tuple[Array, Array]:
     n = len(source)
     rows, others, nearest = np.arange(n), np.empty((n, k), np.int32), np.empty(n)
-    for part in spans(n, (1 << 20) // n + 1):
-        keys = key(source.block(rows[part], rows))
-        keys[np.arange(len(keys)), rows[part]] = NEVER
-        others[part], nearest[part] = np.argsort(keys, kind="stable")[:, :k], keys.min(axis=1)
-        job.progress.report(FIRST_SCAN, part.stop, n)
+
+    def work(part: slice) -> None:
+        tile = source.block(rows[part], rows)
+        tile[np.arange(len(tile)), rows[part]] = np.nan  # It sorts last, and is under no limit.
+        limits = ceiling(np.partition(tile, k - 1)[:, k - 1 : k])
+        line, column = np.divmod(np.flatnonzero(tile <= limits), n)
+        order = np.lexsort((key(tile[line, column]), line))
+        column, firsts = column[order], np.searchsorted(line, np.arange(len(tile)))
+        values = tile[line, column]
+        others[part], nearest[part] = column[firsts[:, None] + np.arange(k)], values[firsts]
+        within = line[1:] == line[:-1]
+        doubts.append(has_doubtful_ties(values[1:][within], values[:-1][within]))
+
+    doubts: list[bool] = []
+    run.job.use_blas()
+    # A user's function may expect one thread.
+    with run.job.part(1) if callable(source.metric) else contextlib.nullcontext(run.job) as job:
+        job.each(work, spans(n, max((1 << 19) // n, 1)), FIRST_SCAN)
+    if any(doubts) and run.plan.route is not Route.SMALL and not run.plan.compiled:
+        raise HandOver
     return others, nearest
 
 

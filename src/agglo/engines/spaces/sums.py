@@ -1,7 +1,7 @@
 """Clusters of sparse rows as sparse centroids, in one hash table of (cluster, column).
 
 A value costs the shorter centroid's columns, and so does a merge: its entries move to the longer.
-As in `moments`, a centroid is one of its rows, the anchor, plus an offset.
+As in `moments`, a coordinate is some row's own, the anchor, plus an offset.
 """
 
 from typing import NamedTuple
@@ -22,14 +22,16 @@ ENTRY = np.dtype(
     [
         ("anchor", "f8"),
         ("drift", "f8"),
+        ("weight", "f8"),
         ("column", "i4"),
         ("home", "i4"),
         ("following", "i4"),
         ("colliding", "i4"),
     ]
 )
-"""A centroid's value in a column is anchor + drift / weight. `following` leads to its next entry,
-and `colliding` to the next in the same bucket. Each stored cell of the input starts as one."""
+"""The rows of a cluster that have this column weigh `weight`, and sum to anchor x weight + drift.
+`following` leads to the cluster's next entry, and `colliding` to the next in the same bucket. Each
+stored cell of the input starts as one entry."""
 
 
 class Sums(NamedTuple):
@@ -44,9 +46,7 @@ class Sums(NamedTuple):
     entries: Array
     buckets: Array
     homes: Array
-    """Each cluster's anchor row. The table knows a cluster by this, and so do the next two."""
-    starts: Array
-    """The anchor row's own entries, which come first in its cluster's chain."""
+    """The table knows a cluster by one of its rows, and so do the next two."""
     heads: Array
     counts: Array
 
@@ -57,6 +57,7 @@ def new_sums(points: Points, linkage: Linkage, masses: Array) -> Sums:
     counts = np.diff(starts)
     entries["anchor"], entries["column"] = rows.data, rows.indices
     entries["home"], entries["following"] = np.repeat(np.arange(n), counts), np.arange(rows.nnz) + 1
+    entries["weight"] = np.repeat(masses[0], counts)
     entries["following"][starts[1:][counts > 0] - 1] = END
     sums = Sums(
         linkage.code,
@@ -69,7 +70,6 @@ def new_sums(points: Points, linkage: Linkage, masses: Array) -> Sums:
         entries,
         np.full(1 << (2 * rows.nnz).bit_length(), END, np.int32),
         np.arange(n, dtype=np.int32),
-        starts,
         np.where(counts > 0, starts[:-1], END).astype(np.int32),
         counts,
     )
@@ -123,9 +123,16 @@ def first_entry(sums: Sums, cluster: int) -> int:
 
 
 @inline
+def _parts(sums: Sums, cluster: int, at: int) -> tuple[float, float]:
+    """The coordinate is their sum. The first is the anchor itself, if all rows have the column."""
+    entry, weight = sums.entries[at], sums.masses[0, cluster]
+    return entry.anchor * (entry.weight / weight), entry.drift / weight
+
+
+@inline
 def entry_value(sums: Sums, cluster: int, at: int) -> float:
-    value: float = sums.entries[at].anchor + sums.entries[at].drift / sums.masses[0, cluster]
-    return value
+    anchor, offset = _parts(sums, cluster, at)
+    return anchor + offset
 
 
 @inline
@@ -157,9 +164,8 @@ def _squared_gap(sums: Sums, a: int, b: int) -> float:
             if theirs == END:
                 total += entry_value(sums, own, at) ** 2
             elif own < other:
-                x, y = entries[at], entries[theirs]
-                offsets = x.drift / sums.masses[0, own] - y.drift / sums.masses[0, other]
-                total += ((x.anchor - y.anchor) + offsets) ** 2
+                x, y = _parts(sums, own, at), _parts(sums, other, theirs)
+                total += ((x[0] - y[0]) + (x[1] - y[1])) ** 2
             at = signed(entries[at].following)
     return total
 
@@ -185,23 +191,18 @@ def _value(sums: Sums, a: int, b: int) -> float:
 
 
 @subroutine
-def _add(sums: Sums, home: int, other: int, weight: float) -> None:
-    """Add the centroid of the other home, which has this weight."""
-    entries, last = sums.entries, sums.starts[home + 1] - 1
-    for at in range(sums.starts[home], last + 1):
-        if _lookup(sums, other, signed(entries[at].column)) == END:
-            entries[at].drift -= weight * entries[at].anchor
-    at = signed(sums.heads[other])
+def _add(sums: Sums, home: int, other: int) -> None:
+    entries, at = sums.entries, signed(sums.heads[other])
     while at != END:
         entry = entries[at]
         following, ours = signed(entry.following), _lookup(sums, home, signed(entry.column))
         _delete(sums, at)
         if ours != END:
-            entries[ours].drift += entry.drift + weight * (entry.anchor - entries[ours].anchor)
+            own = entries[ours]
+            own.drift += entry.drift + entry.weight * (entry.anchor - own.anchor)
+            own.weight += entry.weight
         else:
-            entry.drift += weight * entry.anchor
-            entry.anchor, entry.home = 0.0, home
-            entry.following, entries[last].following = entries[last].following, at
+            entry.home, entry.following, sums.heads[home] = home, sums.heads[home], at
             sums.counts[home] += 1
             _insert(sums, at)
         at = following
@@ -219,7 +220,7 @@ def _join(sums: Sums, a: int, b: int, value: float) -> None:
     else:
         bases[a] = max(of_a**2 * bases[a] + of_b**2 * bases[b] + 2 * of_a * of_b * dot, 0.0)
     longer, shorter = _longer_first(sums, a, b)
-    _add(sums, signed(sums.homes[longer]), signed(sums.homes[shorter]), sums.masses[0, shorter])
+    _add(sums, signed(sums.homes[longer]), signed(sums.homes[shorter]))
     sums.homes[a] = sums.homes[longer]
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from agglo.core.records import Array, Joins
 from agglo.core.runtime.forecast import FIRST_SCAN, RESCAN
 from agglo.distances.points import Points
-from agglo.distances.tiles.gram import typical_row
 from agglo.engines.run import Run
 from agglo.engines.scans.cells.index import GROUPING, CellIndex
 from agglo.engines.scans.cells.panels import NOTHING, Rows
@@ -32,7 +31,7 @@ class CellScan:
 
     def __init__(self, points: Points, lists: Shortlists, moments: Moments, run: Run) -> None:
         self._lists, self._moments, self._run = lists, moments, run
-        self._centre, self._scale = typical_row(points), LARGEST / points.largest
+        self._centre, self._scale = points.typical_row(), LARGEST / points.largest
         self._unit = linkages.divisor(moments.rule, (moments.masses[0].min(), 0, 0))
         """The largest divisor."""
         self._build()

@@ -7,7 +7,6 @@ import numpy as np
 
 from agglo.core.records import Array
 from agglo.distances.points import Points
-from agglo.distances.tiles.gram import typical_row
 from agglo.engines.scans import absorb_one
 from agglo.engines.spaces.moments import Moments, coordinate, divisor
 from agglo.jit.kernels import add_unordered, implements, inline, inline_too, kernel, signed
@@ -60,7 +59,7 @@ def new_centroids(points: Points, live: Array, layout: Literal["C", "F"]) -> Cen
         slots,
         places,
         np.array([n]),
-        typical_row(points),
+        points.typical_row(),
         scale=2.0**40 / points.largest,
         unscale=(points.largest / 2.0**40) ** 2,
         # The worst relative error of a float32 product; docs/architecture.md derives it.

@@ -1,0 +1,144 @@
+"""Ordinary inputs that are easily slow, each beside what its time is to be compared with."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks import data
+from benchmarks.measure import measure, print_header, print_row, show_seconds
+
+Work = tuple[Callable[[], Any], Callable[[Any], Any]]
+"""What loads the data, and what is timed on it."""
+
+
+def cluster(rows: Any, **options: Any) -> None:
+    import agglo
+
+    agglo.cluster(rows, progress=False, **options)
+
+
+def by_scipy(rows: Any) -> None:
+    from scipy.cluster.hierarchy import linkage
+
+    linkage(rows, "average")
+
+
+def with_gaps(count: int) -> Any:
+    import pandas as pd
+
+    rows = data.blobs(5000, 70, spread=1)
+    rows.flat[np.random.default_rng(0).choice(rows.size, count, replace=False)] = np.nan
+    return pd.DataFrame(rows)
+
+
+def fingerprints() -> Any:
+    rng = np.random.default_rng(0)
+    rows = (rng.random((200, 2048)) < 0.03)[rng.integers(200, size=20_000)]
+    for row in rows:
+        row[rng.integers(2048, size=30)] ^= True
+    return rows
+
+
+def with_sentinel() -> Any:
+    rows = data.blobs(21_000, 20)
+    rows[np.random.default_rng(0).random(len(rows)) < 0.3, 0] = -99999
+    return rows
+
+
+def heavy_tails() -> Any:
+    return np.random.default_rng(0).standard_cauchy((21_000, 4))
+
+
+def all_but_parallel() -> Any:
+    rows = np.ones((20_000, 16))
+    rows[:, 0] = np.cumsum(np.arange(len(rows)))
+    return rows
+
+
+def hub() -> Any:
+    return np.vstack([np.zeros(5600), np.diag(1 + np.arange(5600) / 5600)])
+
+
+def categories() -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(np.random.default_rng(0).choice(list("abcde"), (18_000, 10)))
+
+
+@cache
+def _clusters() -> Any:
+    import agglo
+
+    return agglo.cluster(data.reuters(), metric="cosine").cut(50)
+
+
+def assign(rows: Any) -> None:
+    import agglo
+
+    agglo.assign(_clusters(), rows + np.float32(0.01))
+
+
+def divide(rows: Any) -> None:
+    import agglo
+
+    agglo.divide(rows)
+
+
+def report(rows: Any) -> None:
+    import agglo
+
+    agglo.report(agglo.cluster(rows).cut(5))
+
+
+def _beside_blobs(load: Any, n: int, width: int, **options: Any) -> tuple[Work, str, Work]:
+    work = partial(cluster, **options)
+    return (load, work), "blobs", (partial(data.blobs, n, width), work)
+
+
+def _growth(work: Any, large: tuple[int, int], small: tuple[int, int]) -> tuple[Work, str, Work]:
+    return (partial(data.blobs, *large), work), "a tenth", (partial(data.blobs, *small), work)
+
+
+correlated, wide = partial(cluster, metric="correlation"), partial(data.blobs, 200, 200_000)
+no_gaps = "no gaps", (partial(with_gaps, 0), correlated)
+far_groups = partial(data.blobs, 21_000, 20, spread=1e5)
+CASES: dict[str, Any] = {
+    "5,000 x 70, correlation, one gap": ((partial(with_gaps, 1), correlated), *no_gaps),
+    "The same with 2% gaps": ((partial(with_gaps, 7000), correlated), *no_gaps),
+    "200 x 200,000": ((wide, partial(cluster, linkage="average")), "SciPy", (wide, by_scipy)),
+    "600 x 20,000": _beside_blobs(partial(data.blobs, 600, 20_000), 601, 20_000),
+    "20,000 x 2,048 bits, Jaccard": ((fingerprints, partial(cluster, metric="jaccard")),),
+    "21,000 x 20, a sentinel, Ward": _beside_blobs(with_sentinel, 21_000, 20),
+    "21,000 x 20, tight far groups, Ward": _beside_blobs(far_groups, 21_000, 20),
+    "21,000 x 20, a sentinel, average": _beside_blobs(with_sentinel, 21_000, 20, linkage="average"),
+    "21,000 x 20, tight far groups, average": _beside_blobs(
+        far_groups, 21_000, 20, linkage="average"
+    ),
+    "21,000 x 4, heavy tails, average": _beside_blobs(heavy_tails, 21_000, 4, linkage="average"),
+    "20,000 x 16, all but parallel, cosine": _beside_blobs(
+        all_but_parallel, 20_000, 16, metric="cosine"
+    ),
+    "A hub of 5,601 x 5,600": _beside_blobs(hub, 5601, 5600),
+    "assign, Reuters embeddings to as many": (
+        (data.reuters, assign),
+        "the tree",
+        (data.reuters, partial(cluster, metric="cosine")),
+    ),
+    "Gower, 18,000 x 10 categories, one thread": ((categories, partial(cluster, threads=1)),),
+    "divide, 10,000 x 8": _growth(divide, (10_000, 8), (1000, 8)),
+    "report, 100 x 50,000": _growth(report, (100, 50_000), (100, 5000)),
+}
+
+
+def run(only: list[str]) -> None:
+    print_header("Input", "Time", "Peak MB", "Beside", "Its time", "Multiple")
+    for title, (own, *other) in CASES.items():
+        if only and not any(word in title for word in only):
+            continue
+        found, beside = measure(*own, compiles=True, patience=1), ["", "", ""]
+        if other:
+            seconds = measure(*other[1], compiles=True, patience=1).seconds
+            beside = [other[0], show_seconds(seconds), f"{found.seconds / seconds:.2g}x"]
+        print_row(title, show_seconds(found.seconds), f"{found.peak:,.0f}", *beside)

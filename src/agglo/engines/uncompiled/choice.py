@@ -1,0 +1,88 @@
+"""Whether NumPy is to build a tree, and its doing so."""
+
+import numpy as np
+
+from agglo.core.records import Joins
+from agglo.core.runtime.machine import SURELY_FITS, usable_memory
+from agglo.distances import Source, Tiling
+from agglo.distances.pairs import has_infinity
+from agglo.distances.points import as_points, has_means
+from agglo.engines.algorithms import textbook
+from agglo.engines.plan import Plan, Route
+from agglo.engines.problem import Problem
+from agglo.engines.run import Run
+from agglo.engines.uncompiled import HandOver, matrix, prim
+from agglo.jit import policy
+from agglo.rules import metrics
+
+MOST_BYTES = 850e6
+"""For the matrix, so that the process stays under 1 GB. That is about 14,500 rows."""
+STEP, MERGING_PAIR, SPANNING_PAIR = 5e-5, 2.5e-8, 1e-9
+"""Seconds: the calls of one merge; and for each pair, the work on the matrix, or with none."""
+
+
+def kind_of(problem: Problem, plan: Plan) -> str:
+    """Work of one kind runs the same kernels."""
+    source = problem.source
+    parts = [plan.route, plan.algorithm, plan.tiling, plan.space]
+    words: list[object] = [part.name for part in parts if part]
+    if source.width:
+        points = as_points(source)
+        words += [points.rows.dtype.name, "squares" if points.traits.squares else points.formula]
+        words += [min(points.width, 4)] * (plan.route is Route.KDTREE)
+    return "-".join(map(str, words))
+
+
+def takes_numpy(problem: Problem, run: Run) -> bool:
+    source, plan, n = problem.source, run.plan, len(problem.source)
+    if plan.compiled is not None:
+        return not plan.compiled
+    if plan.route is Route.SMALL and has_infinity(source):
+        return True  # The compiled matrix algorithm uses infinity for cells that are struck out.
+    pairs, on_matrix = n * (n - 1) / 2, not _spans_points(problem, plan)
+    each = _measuring(source) + (MERGING_PAIR if on_matrix else SPANNING_PAIR)
+    if policy.worth_compiling(kind_of(problem, plan), n * STEP + pairs * each):
+        return False
+    size = 8 * pairs if on_matrix else 24 * n * source.width
+    return size <= SURELY_FITS or size <= min(MOST_BYTES, usable_memory() / 2)
+
+
+def find_joins(problem: Problem, run: Run) -> Joins:
+    """A small tree has the bits of its compiled form, and so is never handed over."""
+    source, linkage, n = problem.source, problem.linkage, len(problem.source)
+    wary = run.plan.route is not Route.SMALL
+    if _spans_points(problem, run.plan):
+        run.job.use_blas()
+        return prim.span(prim.FromPoints(as_points(source)), n, run.job, wary)
+    by_columns = run.plan.tiling is Tiling.COLUMNS and not wary
+    cells = textbook.distances(as_points(source)) if by_columns else source.condensed(run.job)
+    if linkage.spanning:
+        return prim.span(prim.FromMatrix(cells, n), n, run.job, wary)
+    joins = matrix.agglomerate(cells, linkage, problem.masses(), run.job, wary)
+    is_cosine = source.width and as_points(source).formula == metrics.COSINE
+    # So near to where a cosine counts as zero, a mean of pairs and a mean of moments differ.
+    if (
+        wary
+        and is_cosine
+        and np.any((joins.values > 0) & (joins.values < 1e4 * metrics.COSINE_ZERO))
+    ):
+        raise HandOver
+    return joins
+
+
+def _spans_points(problem: Problem, plan: Plan) -> bool:
+    source = problem.source
+    is_dense = source.tiling is Tiling.DENSE and source.traits.squares
+    return problem.linkage.spanning and is_dense and plan.route is not Route.SMALL
+
+
+def _measuring(source: Source) -> float:
+    """The seconds that a pair's distance takes in NumPy, beyond what it does in compiled code."""
+    if source.tiling in (Tiling.NUMPY, Tiling.GIVEN):
+        return 0.0
+    if source.tiling is Tiling.SPARSE and has_means(source):
+        return 1e-8 * (1 + as_points(source).shared_columns())
+    by_products = source.traits.squares or source.tiling is Tiling.BITS
+    if as_points(source).formula == metrics.PAIRWISE_CORRELATION:
+        return 2e-8
+    return source.width * (5e-11 if by_products else 5e-9 if source.traits.skips else 4e-10)

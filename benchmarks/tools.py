@@ -252,6 +252,6 @@ def _documents() -> None:
 
 
 def _with_copies() -> Any:
-    rows = data.large("glosses", 100_000)
+    rows = data.blobs(100_000, 384, np.float32, spread=0.5)
     rows[:5000] = rows[-5000:] + rows[5000:10_000] / 10
     return rows

@@ -14,7 +14,7 @@ import pytest
 from distributed import Client, LocalCluster
 from scipy import sparse
 from support import shapes
-from support.forcing import cluster_with
+from support.forcing import cluster_with, needs_sieve
 from support.oracle import assert_same_tree
 
 import agglo
@@ -206,3 +206,13 @@ def test_a_first_scan_resumes_on_another_number_of_threads(client, linkage, tmp_
     tree = on_dask(ROWS, side=700, **options)
     assert 4 in resumed
     assert_same_tree(tree, agglo.cluster(ROWS, linkage=linkage).to_scipy(), 1e-12)
+
+
+@needs_sieve
+@pytest.mark.parametrize("linkage", ["ward", "single"])
+def test_workers_sift_along_the_coordinators_axes(client, linkage):
+    rows = np.random.default_rng(0).normal(size=(2500, 40)) / np.arange(1, 41)
+    sizes = {"axes": 16, "remote_pairs": 0, "remote_side": 500}
+    tree = cluster_with("axes", rows, sizes=sizes, backend=client, linkage=linkage)
+    assert "this machine" not in " ".join(tree.notes)
+    assert np.array_equal(tree.merges, agglo.cluster(rows, linkage=linkage).merges)

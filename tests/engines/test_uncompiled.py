@@ -10,7 +10,7 @@ from support.oracle import assert_same_tree
 
 import agglo
 from agglo.engines.uncompiled import choice
-from agglo.jit import policy, store
+from agglo.jit import policy
 from agglo.rules import ties
 
 SHAPES = [shapes.noise, shapes.decimal_grid, shapes.duplicates, shapes.hub, shapes.growing_gaps]
@@ -18,21 +18,11 @@ SHAPES += [shapes.outlier, shapes.tight_and_far, shapes.float32]
 
 
 @pytest.fixture
-def cold(monkeypatch):
+def cold(monkeypatch, tmp_path):
     """As in a new process, on a new machine."""
     monkeypatch.setattr(policy, "_loaded", set())
     monkeypatch.setattr(policy, "_spent", type(policy._spent)(float))
-    ready, read, write = {}, store.read, store.write
-    monkeypatch.setattr(
-        store, "read", lambda name: ready.get(name, []) if name.endswith(".ready") else read(name)
-    )
-    monkeypatch.setattr(
-        store,
-        "write",
-        lambda name, content: (
-            ready.update({name: [content]}) if name.endswith(".ready") else write(name, content)
-        ),
-    )
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
 
 def in_numpy(monkeypatch, *data, **options):
@@ -98,6 +88,16 @@ def test_code_is_compiled_once_numpy_has_cost_as_much():
     policy.count_uncompiled("work", policy.COMPILING * 0.6)
     assert policy.worth_compiling("work", policy.COMPILING / 2)
     assert not policy.worth_compiling("other work", policy.COMPILING / 2)
+
+
+@pytest.mark.usefixtures("cold")
+def test_work_that_many_processes_repeat_is_compiled_in_the_end():
+    choices = []
+    for _ in range(6):
+        choices.append(policy.worth_compiling("work", 4.4))
+        policy.count_uncompiled("work", 4.4)
+        policy._spent.clear()
+    assert choices == [False] * 4 + [True] * 2
 
 
 @pytest.mark.usefixtures("cold")

@@ -2,7 +2,8 @@
 
 A process stays with NumPy until what that has cost it, with the work in hand, would have paid for
 loading the code; or for compiling it, where that has not been done. So it never takes much over
-twice as long as the better choice in hindsight.
+twice as long as the better choice in hindsight. What earlier processes lost counts half, so that
+work which is run again and again is compiled in the end.
 """
 
 import contextlib
@@ -28,11 +29,20 @@ def worth_compiling(kind: str, seconds: float) -> bool:
     lost = _spent[kind] + seconds * _repeats.get()
     if lost < (LOADING_MORE if "agglo.jit.kernels" in sys.modules else LOADING):
         return False
-    return lost >= COMPILING or any(store.read(f"{each}.ready") for each in (kind, EVERYTHING))
+    if lost + _lost_before(kind) / 2 >= COMPILING:
+        return True
+    return any(store.read(f"{each}.ready") for each in (kind, EVERYTHING))
 
 
 def count_uncompiled(kind: str, seconds: float) -> None:
     _spent[kind] += seconds
+    if seconds > 2 * LOADING:
+        store.write(f"{kind}.lost", bytes(_lost_before(kind) + round(seconds - LOADING)))
+
+
+def _lost_before(kind: str) -> int:
+    """The file has a byte for each second, so no content can be amiss."""
+    return max(map(len, store.read(f"{kind}.lost")), default=0)
 
 
 def count_compiled(kind: str) -> None:

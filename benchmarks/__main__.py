@@ -7,6 +7,7 @@ PARTS = (
     "table",
     "first_run",
     "tools",
+    "functions",
     "graphs",
     "quality",
     "sweep",

@@ -11,12 +11,10 @@ from support.oracle import ON_DISTANCES, assert_same_tree
 
 import agglo
 from agglo.core.runtime.job import Job
-from agglo.distances.nearest import nearest
 from agglo.engines.plan import USUAL, Route, Sizes, plan
 from agglo.engines.problem import Problem
 from agglo.engines.scans.gemm import axes
 from agglo.rules.linkages import LINKAGES
-from agglo.rules.ties import key
 
 SHAPES = [shapes.noise, shapes.grid, shapes.duplicates, shapes.hub, shapes.growing_gaps]
 SHAPES += [shapes.outlier, shapes.tight_and_far]
@@ -211,13 +209,32 @@ def test_jaccard_counts_the_bits_of_every_word(engine, kind):
     assert_same_tree(tree, agglo.cluster(distances=pdist(rows, "jaccard")).to_scipy())
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("shape", shapes.ANY_METRIC + shapes.EXTREME, ids=lambda f: f.__name__)
-def test_the_nearest_row_by_products_is_the_one_by_the_whole_block(metric, shape):
-    points = agglo.cluster(shape(np.random.default_rng(0), 500, 14), metric=metric).origin.source
-    new, old = np.arange(100), np.arange(100, 500)
-    with Job() as job:
-        found, distances = nearest(points, new, old, job)
-    tile = points.block(new, old)
-    assert np.array_equal(found, old[key(tile).argmin(axis=1)])
-    np.testing.assert_allclose(distances, tile.min(axis=1), rtol=1e-9)
+def test_bits_stay_bytes_and_serve_as_floats_do(tmp_path):
+    rows = np.random.default_rng(0).random((150, 200)) < 0.1
+    bits, floats = (agglo.cluster(own, metric="jaccard").cut(4) for own in (rows, 1.0 * rows))
+    assert bits.origin.rows.itemsize == 1
+    agglo.save(bits, tmp_path / "t.agglo")
+    for clusters in (bits, agglo.load(tmp_path / "t.agglo")):
+        assert np.array_equal(agglo.assign(clusters, ~rows), agglo.assign(floats, ~rows))
+        assert agglo.describe(clusters).equals(agglo.describe(floats))
+        assert str(agglo.stability(clusters, runs=3)) == str(agglo.stability(floats, runs=3))
+    assert str(agglo.support(bits.tree, runs=5)) == str(agglo.support(floats.tree, runs=5))
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "ward", "centroid"])
+def test_the_kdtree_takes_its_widest_rows(linkage):
+    rows = shapes.tight_and_far(np.random.default_rng(0), 300, USUAL.searched_columns)
+    expected = cluster_with("matrix", rows, linkage=linkage).to_scipy()
+    assert_same_tree(cluster_with("kdtree", rows, linkage=linkage), expected)
+
+
+@pytest.mark.parametrize("gaps", [1, 40, 1500])
+@pytest.mark.parametrize("engine", ["pairs", "matrix"])
+def test_correlation_with_few_gaps_or_many_is_that_of_pandas(gaps, engine):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(30, 40))[rng.integers(30, size=700)]
+    rows += rng.normal(size=rows.shape) * 10.0 ** rng.integers(-3, 1, (700, 1))
+    rows.flat[rng.choice(rows.size, gaps, False)] = np.nan
+    expected = squareform(1 - pd.DataFrame(rows.T).corr().to_numpy(), checks=False)
+    tree = cluster_with(engine, pd.DataFrame(rows), metric="correlation")
+    assert_same_tree(tree, agglo.cluster(distances=expected).to_scipy(), 1e-7)

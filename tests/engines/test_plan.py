@@ -74,6 +74,13 @@ def test_many_tight_far_groups_go_to_the_kdtree(groups, apart, route):
     assert plan(problem(rows, "ward", "euclidean")).route.name == route
 
 
+@pytest.mark.parametrize("linkage", ["ward", "single", "average"])
+def test_rows_with_fewer_dimensions_than_columns_go_to_the_kdtree(linkage):
+    rows = np.sin(RNG.normal(size=(9000, 2)) @ RNG.normal(size=(2, 12)))
+    assert plan(problem(rows, linkage, "euclidean")).route is Route.KDTREE
+    assert plan(problem(RNG.permuted(rows, axis=0), linkage, "euclidean")).route is not Route.KDTREE
+
+
 @pytest.mark.parametrize("width", [2, 9])
 def test_a_linkage_that_allows_nothing_runs_on_the_matrix(width):
     usual = problem(RNG.random((2100, width)), "average", "cosine")

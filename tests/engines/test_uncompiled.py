@@ -9,7 +9,7 @@ from support import shapes
 from support.oracle import assert_same_tree
 
 import agglo
-from agglo.engines.uncompiled import choice
+from agglo.engines.uncompiled import choice, mutual_pairs
 from agglo.jit import policy
 from agglo.rules import ties
 
@@ -93,11 +93,11 @@ def test_code_is_compiled_once_numpy_has_cost_as_much():
 @pytest.mark.usefixtures("cold")
 def test_work_that_many_processes_repeat_is_compiled_in_the_end():
     choices = []
-    for _ in range(6):
+    for _ in range(8):
         choices.append(policy.worth_compiling("work", 4.4))
         policy.count_uncompiled("work", 4.4)
         policy._spent.clear()
-    assert choices == [False] * 4 + [True] * 2
+    assert choices == [False] * 6 + [True] * 2
 
 
 @pytest.mark.usefixtures("cold")
@@ -118,3 +118,21 @@ def test_a_matrix_that_would_not_fit_is_left_to_compiled_code(monkeypatch):
     monkeypatch.setattr(choice, "usable_memory", lambda: 1e8)
     monkeypatch.setattr(choice, "find_joins", refuse)
     assert agglo.cluster(np.random.default_rng(0).random((5000, 2))).n == 5000
+
+
+@pytest.mark.parametrize("linkage", ["complete", "average", "weighted", "ward"])
+@pytest.mark.parametrize("most", [790, 600])
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda f: f.__name__)
+def test_mutual_pairs_merge_until_the_matrix_fits(linkage, most, shape, monkeypatch):
+    rng = np.random.default_rng(most)
+    rows, weights = shape(rng, 800, 12), 1 + rng.random(800) if most == 600 else None
+    monkeypatch.setattr(choice, "MATRIX_ROWS", most)
+    monkeypatch.setattr(mutual_pairs, "LENGTH", 300)
+    tree, finished = in_numpy(monkeypatch, rows, linkage=linkage, weights=weights)
+    assert finished or shape is not shapes.noise
+    assert_same_tree(tree, agglo.cluster(rows, linkage=linkage, weights=weights).to_scipy(), 1e-12)
+
+
+def test_too_few_mutual_pairs_are_handed_over(monkeypatch):
+    monkeypatch.setattr(choice, "MATRIX_ROWS", 600)
+    assert not in_numpy(monkeypatch, np.cumsum(np.arange(800)), linkage="average")[1]

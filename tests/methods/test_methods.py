@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 from support.checks import from_r, groups, members, refused
 
 import agglo
+from agglo.core.runtime.job import Job
 from agglo.methods import near_pairs
 
 RNG = np.random.default_rng(0)
@@ -25,6 +26,44 @@ def test_bisecting_heights_are_sums_of_squares(form):
     np.testing.assert_allclose(tree.heights, squares, atol=1e-9)
     assert (tree.n, tree.quantity) == (64, "sum of squares")
     assert np.all(np.diff(tree.heights) >= 0)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_bisecting_splits_weighted_and_sparse_rows_alike_at_any_k(metric):
+    rng = np.random.default_rng(1)
+    rows, weights = rng.random((300, 9)) * (rng.random((300, 9)) < 0.6), 1 + rng.random(300)
+    rows[:, 0] += 5
+    whole = agglo.divide(rows, metric=metric, weights=weights, threads=1)
+    for form, k in ((np.array, 40), (sparse.csr_array, 12)):
+        tree = agglo.divide(form(rows), k, metric=metric, weights=weights)
+        assert np.array_equal(tree.cut(k).labels, whole.cut(k).labels)
+        np.testing.assert_allclose(tree.heights, whole.heights[1 - k :])
+
+
+def test_bisecting_ends_with_each_row_nearest_its_own_centre():
+    rows = np.random.default_rng(1).normal(size=(200, 3))
+    labels = agglo.divide(rows, 2).cut(2).labels
+    centres = np.array([rows[labels == side].mean(axis=0) for side in range(2)])
+    assert np.array_equal(((rows[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1), labels)
+
+
+def test_documents_that_share_nothing_are_not_peeled_off_one_by_one():
+    tree = agglo.divide(sparse.vstack([sparse.eye_array(1000)] * 2))
+    assert tree.sizes.sum() < 30 * 2000
+    labels = tree.cut(1000).labels
+    assert np.array_equal(labels[:1000], labels[1000:])
+
+
+@pytest.mark.parametrize("similarity", [0.3, 0.8, 0.97])
+def test_the_compiled_scan_finds_the_same_connected_parts(similarity):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(400, 64))[rng.zipf(1.2, 3200) % 400]
+    rows += rng.normal(size=rows.shape) * rng.random((3200, 1))
+    rows[[5, 9]] = 0
+    tree = agglo.cluster(rows, metric="cosine", linkage="single")
+    with Job() as job:
+        parts = near_pairs.connected_parts(tree.origin.source, similarity, job)
+    assert agglo.score(tree.cut(similarity=similarity), parts).ari == 1
 
 
 def test_bisecting_stops_at_k_and_is_an_ordinary_tree(tmp_path):

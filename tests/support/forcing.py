@@ -62,7 +62,7 @@ def cluster_with(name, rows=None, list_length=None, sizes=None, exact_rows=4, **
     limits = (
         Thresholds(gram_columns=0 if name == "gram" else 10**9, exact_rows=exact_rows)
         if name
-        else Thresholds(prim_rows=(), blurred_columns=0)
+        else Thresholds(prim_rows=(), searched_columns=0)
     )
     chosen = plan(problem := prepared.problem(), ROUTES.get(name), limits)
     sizes = (TINY | {"list_length": list_length} if list_length else {}) | (sizes or {})

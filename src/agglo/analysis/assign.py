@@ -10,8 +10,8 @@ from agglo.core.places import FROM_ZERO, current, known_by
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job, spans
 from agglo.distances import MEASURING
-from agglo.distances.nearest import nearest
 from agglo.distances.points import Points
+from agglo.engines.nearest.search import nearest
 from agglo.prepare.new_rows import new_rows_for, stacked
 from agglo.prepare.points import to_points
 from agglo.rules.metrics import Metric

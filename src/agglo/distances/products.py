@@ -1,5 +1,6 @@
 """Distances from float64 matrix products, in NumPy."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from agglo.rules import metrics
 CELLS = 1 << 16
 """So many stay in the second-level cache."""
 LANES = 8
+Take = Callable[[Array], Any]
+"""Gives some rows, dense or sparse, by their numbers."""
 
 
 def squares_by_columns(x: Array, y: Array) -> Array:
@@ -49,21 +52,20 @@ class Gram:
 
     def strip(self, part: slice) -> Array:
         """From these rows to all after the first of them. Only those to later rows are right."""
-        later, rows, factors = slice(part.start + 1, None), self._rows, self._factors
+        later = slice(part.start + 1, None)
         if self._dots is None:
             squares = -2 * self._centred[part] @ self._centred[later].T
         else:
             squares = -2 * self._dots[part, later]
-        squares += (both := self._norms[part, None] + self._norms[later])
-        both *= metrics.CANCELLED
-        i, j = np.divmod(np.flatnonzero(squares < both), squares.shape[1])
+        i, j = _cancelled(squares, self._norms[part], self._norms[later])
         squares[i, j] = 0
         i, j = i[i <= j], j[i <= j]
-        for some in spans(len(i), CELLS // rows.shape[1] + 1):
-            a, b = i[some] + part.start, j[some] + later.start
-            gaps = rows.take(a, 0) * factors[a] - rows.take(b, 0) * factors[b]
-            squares[i[some], j[some]] = np.vecdot(gaps, gaps)
+        a, b = i + part.start, j + later.start
+        squares[i, j] = squares_of_pairs(self._values, a, self._values, b, self._rows.shape[1])
         return np.asarray(squares)
+
+    def _values(self, which: Array) -> Array:
+        return np.asarray(self._rows.take(which, 0) * self._factors[which])
 
     def _centred_part(self, columns: slice) -> Array:
         part: Array = self._rows[:, columns] * self._factors
@@ -80,11 +82,25 @@ def squares_between(x: Any, y: Any) -> Any:
         dots, norms = centred[0] @ centred[1].T, [np.einsum("ij,ij->i", z, z) for z in centred]
     else:
         dots, norms = (x @ y.T).toarray(), [part.power(2).sum(axis=1) for part in (x, y)]
-    both = norms[0][:, None] + norms[1]
-    squares = both - 2 * dots
-    i, j = np.nonzero(squares < metrics.CANCELLED * both)
-    for part in spans(len(i), CELLS // x.shape[1] + 1 if isinstance(x, np.ndarray) else 1 << 12):
-        squares[i[part], j[part]] = ((x[i[part]] - y[j[part]]) ** 2).sum(axis=1)
+    squares = -2 * dots
+    i, j = _cancelled(squares, *norms)
+    squares[i, j] = squares_of_pairs(x.__getitem__, i, y.__getitem__, j, x.size // x.shape[0])
+    return squares
+
+
+def _cancelled(squares: Array, down: Array, across: Array) -> tuple[Array, Array]:
+    """Adds the squared norms to the products, which are times -2. Returns the close pairs."""
+    squares += (both := down[:, None] + across)
+    both *= metrics.CANCELLED
+    return np.divmod(np.flatnonzero(squares < both), squares.shape[1])
+
+
+def squares_of_pairs(xs: Take, i: Array, ys: Take, j: Array, cells: int) -> Array:
+    """By differences, between rows that hold about so many cells."""
+    squares = np.empty(len(i))
+    for part in spans(len(i), CELLS // max(cells, 16) + 1):
+        gaps = xs(i[part]) - ys(j[part])
+        squares[part] = np.vecdot(gaps, gaps) if isinstance(gaps, np.ndarray) else (gaps**2).sum(1)
     return squares
 
 

@@ -17,7 +17,7 @@ from agglo.distances.tiles.table import tiles_of
 from agglo.engines import duplicates, exactness
 from agglo.engines.algorithms import boruvka, connectivity, heap, kruskal, matrix, nn_chain, prim
 from agglo.engines.algorithms.graph import adjacency, greedy, spanning
-from agglo.engines.algorithms.merge_order import greedy_order, sort_joins
+from agglo.engines.algorithms.merge_order import greedy_order, hold_back, sort_joins
 from agglo.engines.backends import Backend, PairBackend
 from agglo.engines.plan import Algorithm, Route, SpaceKind, can_approximate
 from agglo.engines.problem import Problem
@@ -29,13 +29,16 @@ from agglo.engines.scans.inverted import InvertedScan
 from agglo.engines.scans.kdtree import nodes
 from agglo.engines.scans.kdtree.scan import KdTreeScan
 from agglo.engines.scans.pairs import PairScan
-from agglo.engines.shortlists.lists import DEAD, Shortlists, clear_lists, live_slots, new_shortlists
+from agglo.engines.shortlists.lists import Shortlists, clear_lists, live_slots, new_shortlists
 from agglo.engines.spaces import Space
 from agglo.engines.spaces.bounded import new_bounded
 from agglo.engines.spaces.members import new_members
 from agglo.engines.spaces.moments import Moments, new_moments
 from agglo.engines.spaces.sums import Sums, new_sums
+from agglo.jit.kernels import kernel
 from agglo.rules.linkages import Linkage
+
+_hold_back = kernel(hold_back)
 
 
 class Parts(NamedTuple):
@@ -121,7 +124,7 @@ def _by_chains(
         left = left[np.argsort(rows[left])]
         rest = matrix.agglomerate(among(left), linkage, space.masses.take(left, axis=1), run)
         joins = joins.followed_by(rest.renamed(left))
-    return greedy_order(joins.renamed(rows), len(source))
+    return greedy_order(joins.renamed(rows), len(source), _hold_back)
 
 
 def _finish_exactly(points: Points, lists: Shortlists, space: Space, run: Run) -> Joins:
@@ -149,9 +152,7 @@ def new_scan(
         return _on_kdtree(as_points(source), linkage, masses, run)
     hints = not run.plan.approximate and can_approximate(source, linkage)
     run.job.progress.forecast = Forecast(run.plan.after_scan, exactness.hint() * hints)
-    lists = new_shortlists(np.arange(len(source)), run.sizes.list_length)
-    if live is not None:
-        lists.versions[:], lists.versions[live] = DEAD, 0
+    lists = new_shortlists(np.arange(len(source)), run.sizes.list_length, live)
     if run.plan.space is SpaceKind.SUMS:
         sums = new_sums(as_points(source), linkage, masses)
         return Parts(lists, sums, InvertedScan(lists, sums, source.width, run))

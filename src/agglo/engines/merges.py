@@ -16,7 +16,7 @@ from agglo.distances import Source
 from agglo.distances.points import Points, as_points
 from agglo.engines.algorithms import textbook
 from agglo.engines.neighbours import linkage as graph_linkage
-from agglo.engines.plan import plan
+from agglo.engines.plan import Route, plan
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.engines.uncompiled import HandOver, choice
@@ -101,6 +101,8 @@ def _found(
             return *found, False
     found = attempt(True)
     policy.count_compiled(kind)
+    if run.plan.route is Route.GEMM and run.plan.sizes.sieve_share:
+        policy.count_compiled(choice.gemm_kind(as_points(problem.source)))
     return *found, True
 
 

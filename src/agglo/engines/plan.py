@@ -14,7 +14,7 @@ import numpy as np
 from agglo.distances import Source, Tiling
 from agglo.distances.points import as_points
 from agglo.engines.problem import Problem
-from agglo.engines.resolution import has_tight_far_groups
+from agglo.engines.resolution import resolution_of
 from agglo.rules import metrics
 from agglo.rules.linkages import LINKAGES, Linkage
 
@@ -36,6 +36,8 @@ class Route(Enum):
 
 Algorithm = Enum("Algorithm", "MATRIX PRIM BORUVKA NN_CHAIN HEAP CONNECTIVITY KRUSKAL GRAPH")
 SpaceKind = Enum("SpaceKind", "MOMENTS MEMBERS BOUNDED SUMS")
+KDTREE_COLUMNS = 64
+"""Its kernels keep a point on the stack, and have room for no more."""
 
 
 class Thresholds(NamedTuple):
@@ -49,6 +51,8 @@ class Thresholds(NamedTuple):
     wide_columns: int = 128
     wide_rows: int = 5600
     """From this width and up to these rows, it beats the pairs scan, which measures pairs twice."""
+    gapped_share: float = 0.1
+    """So it does under correlation, once over this share of the rows have gaps."""
     uncompiled_rows: int = 20_000
     """Up to here a metric that is not compiled uses the matrix, for the same reason."""
     prim_rows: tuple[tuple[int, int], ...] = ((3, 1500), (63, 6000))
@@ -58,8 +62,15 @@ class Thresholds(NamedTuple):
     spanning_kdtree_columns: int = 8
     largest_kdtree_columns: int = 3
     """The same under single linkage, and under complete."""
-    blurred_columns: int = 64
-    """Up to here it also takes the tight, far groups that float32 products cannot resolve."""
+    searched_columns: int = KDTREE_COLUMNS
+    """Up to here a sample decides, as real tables have fewer dimensions than columns."""
+    search_cost: float = 3
+    mean_search_cost: float = 12
+    largest_search_cost: float = 0.5
+    """The k-d tree wins while the share of rows that it visits, times the squared columns, is under
+    this: against the GEMM scan; against the pairs scan; and against that under complete linkage."""
+    blurred_share: float = 0.05
+    """While it visits under this share, it also takes what float32 products cannot resolve."""
     square_rows: float = 1.25
     """With up to so many rows for each column, the matrix is smaller than the data, and quick."""
     gram_columns: int = 24
@@ -226,14 +237,16 @@ def _quickest(source: Source, linkage: Linkage, approximate: bool, limits: Thres
             return Route.CELLS
         if n <= limits.square_rows * min(width, 8000):
             return Route.MATRIX
+        if n > limits.matrix_rows and _searches_few(source, linkage, limits):
+            return Route.KDTREE
         if moments and n > limits.matrix_rows:
-            could = linkage.bounded and width <= limits.blurred_columns
-            return Route.KDTREE if could and has_tight_far_groups(as_points(source)) else Route.GEMM
+            return Route.GEMM
     has_sums = n > limits.matrix_rows and _has_sums(source, linkage)
     if has_sums and (approximate or as_points(source).shared_columns() < limits.shared_columns):
         return Route.INVERTED
     most = limits.matrix_rows
     is_costly = tiling is Tiling.GAPS and as_points(source).formula == metrics.PAIRWISE_CORRELATION
+    is_costly = is_costly and as_points(source).gapped.is_odd.mean() > limits.gapped_share
     if is_costly or (width >= limits.wide_columns and tiling is not Tiling.SPARSE):
         most = limits.wide_rows
     if tiling is Tiling.NUMPY:
@@ -254,7 +267,23 @@ def _has_sums(source: Source, linkage: Linkage) -> bool:
 def _suits_kdtree(source: Source, linkage: Linkage, limits: Thresholds) -> bool:
     most = limits.spanning_kdtree_columns if linkage.spanning else limits.kdtree_columns
     most = limits.largest_kdtree_columns if linkage.largest else most
-    if source.width > most or not linkage.bounded or source.traits.power != 2:
+    return source.width <= most and _allows_kdtree(source, linkage)
+
+
+def _searches_few(source: Source, linkage: Linkage, limits: Thresholds) -> bool:
+    if source.width > limits.searched_columns or not _allows_kdtree(source, linkage):
+        return False
+    visited, is_blurred = resolution_of(as_points(source))
+    most = limits.largest_search_cost if linkage.largest else limits.mean_search_cost
+    if _has_moments(source, linkage):
+        if is_blurred and visited < limits.blurred_share:
+            return True
+        most = limits.search_cost
+    return visited * source.width**2 < most
+
+
+def _allows_kdtree(source: Source, linkage: Linkage) -> bool:
+    if not linkage.bounded or source.traits.power != 2:
         return False
     # The longest pair is sought by position, and under cosine a zero row has none.
     return not (linkage.largest and as_points(source).extras.any())
@@ -283,6 +312,8 @@ def _sizes(source: Source, linkage: Linkage, route: Route, limits: Thresholds) -
     sizes = SIZES.get(route, Sizes()) if linkage.needs_no_matrix else HEAP_SIZES
     if route is Route.PAIRS:
         return sizes._replace(memos=min(max(limits.memo_bytes // (8 * len(source)), 8), 256))
+    if route is Route.KDTREE and linkage.spanning and source.width <= limits.fewest_columns:
+        sizes = sizes._replace(list_length=3, leaf_size=12)
     if route is Route.KDTREE and (linkage.ordinal or _has_moments(source, linkage)):
         return sizes._replace(handover=0)  # Only a mean of distances needs every pair in the end.
     if route is Route.GEMM and linkage.reducible:

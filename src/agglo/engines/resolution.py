@@ -1,25 +1,42 @@
-"""What a sample of the rows says about how finely their distances must be told apart."""
+"""What a sample of the rows says about how well a k-d tree, and float32 products, would do."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
+from agglo.core.runtime.job import spans
 from agglo.distances.points import Points
 from agglo.distances.products import squares_between
 
-QUERIES, OTHERS = 32, 1024
-BLURRED = 1000
-"""A sample's nearest is blurred if its squared distance is under so many errors of a product."""
-SOME, REACH, FEW = 0.1, 3, 0.05
-"""The share of blurred rows that counts; and the share of rows that may lie within so many times a
-row's nearest distance, which is about what a k-d tree's search has to visit."""
+QUERIES, OTHERS, PART = 32, 1 << 17, 1024
+NEIGHBOURS, REACH = 8, 3
+"""A search for so many neighbours visits about the rows within so many times their distance."""
+BLURRED, SOME = 1000, 0.1
+"""A row's nearest in a small sample is blurred if its squared distance is under so many errors of
+a product; and this share of blurred rows counts."""
 
 
-def has_tight_far_groups(points: Points) -> bool:
-    """Whether float32 products cannot tell neighbours apart, and yet each row has few of those."""
-    drawn = np.random.default_rng(0).choice(len(points), min(QUERIES + OTHERS, len(points)), False)
-    rows = points.values(drawn)
-    rows -= np.median(rows[: OTHERS // 8], axis=0)
-    squares = squares_between(rows[:QUERIES], rows[QUERIES:])
-    nearest = squares.min(axis=1, where=squares > 0, initial=np.inf)
-    errors = (points.width + 8) * 2.0**-24 * np.vecdot(rows[:QUERIES], rows[:QUERIES])
-    within = (squares > 0) & (squares <= REACH**2 * nearest[:, None])
-    return bool(np.mean(nearest < BLURRED * errors) > SOME and within.mean() < FEW)
+class Resolution(NamedTuple):
+    visited: float
+    """The share of the rows that a search of a k-d tree has to visit."""
+    is_blurred: bool
+    """Whether float32 products cannot tell neighbours apart, as in tight groups far apart."""
+
+
+def resolution_of(points: Points) -> Resolution:
+    n = len(points)
+    drawn = np.random.default_rng(0).choice(n, min(n, OTHERS), False)
+    queries, others = points.values(drawn[:QUERIES]), drawn[QUERIES:]
+    parts = spans(len(others), PART)
+    squares = np.hstack([squares_between(queries, points.values(others[part])) for part in parts])
+    squares[squares == 0] = np.inf  # Identical rows are pooled.
+    queries -= points.typical_row()
+    errors = (points.width + 8) * 2.0**-24 * np.vecdot(queries, queries)
+    is_blurred = np.mean(squares[:, :PART].min(axis=1) < BLURRED * errors) > SOME
+    reach = REACH**2 * np.partition(squares, NEIGHBOURS - 1)[:, NEIGHBOURS - 1 : NEIGHBOURS]
+    # An outlier would reach all rows, though its search is short. So the worst eighth is left out.
+    shares = np.sort(np.mean(squares <= reach, axis=1))[: -QUERIES // 8]
+    # Among more rows than were drawn, neighbours are nearer, and the share falls.
+    visited = shares.mean() * math.sqrt(len(drawn) / n)
+    return Resolution(float(visited), bool(is_blurred))

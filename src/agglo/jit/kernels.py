@@ -194,7 +194,6 @@ event.register("numba:compile", _Announcer())
 # The rules that NumPy and Numba cannot spell alike.
 _SPELLINGS: dict[Any, Callable[..., Any]] = {
     missing.plus: lambda total, term: lambda total, term: add_unordered(total, term),
-    missing.if_sound: lambda is_sound, value: lambda is_sound, value: value if is_sound else np.inf,
     metrics.larger: lambda a, b: lambda a, b: a if a > b else b,
     ties.bits: lambda value: lambda value: np.float64(value).view(np.int64),
 }

@@ -1,18 +1,26 @@
 """The connected parts of the graph of similar pairs, found in one pass and in linear memory."""
 
 import threading
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job, spans
 from agglo.distances.points import Points
+from agglo.engines.nearest import compiled
 from agglo.engines.plan import plan
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.rules.linkages import LINKAGES
 
-SIDE = 1024
+if TYPE_CHECKING:
+    from agglo.engines.scans import Scan
+    from agglo.engines.shortlists.lists import Shortlists
+
+SIDE, WIDE = 1024, 48
+"""From so many columns on, the compiled scan is quicker than plain products."""
+SLACK = 1e-8
 SKIPPED = 0.6
 """A sparse row's commonest columns are skipped, up to this share of the threshold in length."""
 COMPARING = "Comparing rows"
@@ -22,6 +30,9 @@ def connected_parts(points: Points, similarity: float, job: Job) -> Array:
     """Each row's part, named by its first row."""
     if similarity <= 0:
         return np.zeros(len(points), np.int64)
+    if points.width >= WIDE and compiled.pays(points, len(points), len(points) // 2):
+        limit = 1 - similarity + SLACK
+        return _listed_parts(*compiled.within(points, limit, job), limit)
     link = (
         _link_strings if points.traits.strings else _link_sparse if points.sparse else _link_dense
     )
@@ -37,19 +48,25 @@ def likely_parts(points: Points, similarity: float, job: Job) -> tuple[Array, fl
     problem = Problem(points, LINKAGES["single"]._replace(approximate=True))
     lists, _, scan, _ = new_scan(*problem[:2], problem.masses(), Run(plan(problem), job), None)
     scan.start()
-    parts, limit = Parts(n := len(points)), 1 - similarity + 1e-8
-    rows, labels, length = np.arange(n, dtype=np.int32), np.arange(n), lists.values.shape[1] - 1
-    while len(rows):
-        # An entry that is only a lower bound may link too much, which only makes a part larger.
-        is_near = (np.arange(length + 1) < lists.counts[rows, None]) & (lists.values <= limit)[rows]
-        line, at = np.nonzero(is_near)
+    labels = _listed_parts(lists, scan, 1 - similarity + SLACK)
+    return labels, linked_share(points, labels, 1 - similarity, job)
+
+
+def _listed_parts(lists: "Shortlists", scan: "Scan", limit: float) -> Array:
+    """An entry that is only a lower bound may link too much, which only makes a part larger."""
+    parts, (n, length) = Parts(len(lists.counts)), lists.values.shape
+    rows, may_hide = np.arange(n, dtype=np.int32), np.zeros(n, bool)
+    while True:
+        counts, is_near = lists.counts[rows], (lists.values <= limit)[rows]
+        line, at = np.nonzero(is_near & (np.arange(length) < counts[:, None]))
         parts.link(rows[line], lists.others[rows[line], at])
         labels = parts.settled()
-        # A list that is full of near rows may hide more. The largest part is found by the others.
-        rows = rows[is_near[:, length - 1] & (labels[rows] != np.bincount(labels).argmax())]
-        if len(rows):
-            scan.refill_outside(rows, labels.astype(np.int32), np.full(n, limit))
-    return labels, linked_share(points, labels, 1 - similarity, job)
+        # Near rows may lie beyond a floor that is near. The largest part is found by the others.
+        may_hide[rows] = is_near[np.arange(len(rows)), counts] & (lists.others[rows, counts] >= 0)
+        rows = np.flatnonzero(may_hide & (labels != np.bincount(labels).argmax())).astype(np.int32)
+        if not len(rows):
+            return labels
+        scan.refill_outside(rows, labels.astype(np.int32), np.full(n, limit))
 
 
 class Parts:
@@ -89,9 +106,13 @@ def _link_dense(points: Points, similarity: float, parts: Parts, job: Job) -> No
 
     def work(pair: tuple[int, int]) -> None:
         down, across = blocks[pair[0]], blocks[pair[1]]
+        ours, theirs = (labels := parts.labels)[down], labels[across]
+        if np.all(ours == theirs[0]) and np.all(theirs == theirs[0]):
+            return
         tile = rows[down] @ rows[across].T
         if len(near := np.flatnonzero(tile.max(axis=1) >= least)):
-            i, j = np.nonzero(tile[near] >= least)
+            is_new = (tile[near] >= least) & (ours[near, None] != theirs)
+            i, j = np.divmod(np.flatnonzero(is_new), len(theirs))
             parts.link(near[i] + down.start, j + across.start)
 
     job.each(work, np.transpose(np.triu_indices(len(blocks))), COMPARING)  # type: ignore[arg-type]
@@ -99,7 +120,7 @@ def _link_dense(points: Points, similarity: float, parts: Parts, job: Job) -> No
 
 def _link_sparse(points: Points, similarity: float, parts: Parts, job: Job) -> None:
     """Common columns make nearly every pair a candidate, but can add only their own length."""
-    rows, n, least = points.rows, len(points), similarity - 1e-8
+    rows, n, least = points.rows, len(points), similarity - SLACK
     owners = np.repeat(np.arange(n), np.diff(rows.indptr))
     order = np.lexsort((-np.bincount(rows.indices)[rows.indices], owners))
     running = np.cumsum(rows.data[order] ** 2)

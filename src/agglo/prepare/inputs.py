@@ -12,7 +12,7 @@ from agglo.prepare import arrays
 from agglo.prepare.matrices.given import as_matrix
 from agglo.prepare.options import Options, Selection
 from agglo.prepare.prepared import Prepared, from_rows
-from agglo.rules.metrics import traits_of
+from agglo.rules.metrics import JACCARD, traits_of
 
 
 def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
@@ -23,9 +23,19 @@ def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
         return _from_table(data, options, selection, notes)
     _refuse_tfidf(selection)
     selection.refuse_table_options("an array")
-    rows, watch = _own_rows(data, selection.transpose)
+    if traits_of(options.metric).formula == JACCARD and not options.scale and _holds_bits(data):
+        bits = data.T if selection.transpose else data
+        rows, watch = kept(np.ascontiguousarray(bits).view(np.uint8))
+    else:
+        rows, watch = _own_rows(data, selection.transpose)
     prepared = from_rows(rows, options, selection, notes)
     return prepared.with_origin(watch=watch) if watch else prepared
+
+
+def _holds_bits(data: Any) -> bool:
+    """Such as molecular fingerprints, which would be four times as large in floating point."""
+    is_bytes = type(data) is np.ndarray and data.dtype in (np.bool_, np.uint8)
+    return is_bytes and data.ndim == 2 and min(data.shape) >= 64 and data.max() <= 1
 
 
 def _own_rows(data: Any, transpose: bool = False) -> tuple[Any, Watch | None]:

@@ -22,7 +22,7 @@ from agglo.tree.origin import Recipe
 def to_points(
     rows: Any, recipe: Recipe, notes: list[str], leaf_of_row: Array | None = None
 ) -> Points:
-    """Follow a recipe. The rows are left as they are, and shared only if they are float32."""
+    """Follow a recipe. The rows are left as they are, and shared only if float32 or bits."""
     if leaf_of_row is not None:
         with among(kept := np.flatnonzero(leaf_of_row >= 0)):
             return to_points(rows[kept], recipe, notes)
@@ -58,7 +58,8 @@ def to_points(
     if metric.on_earth:
         return _places(points, recipe.columns or (0, 1))
     if formula == metrics.JACCARD:
-        ones = (rows != 0).astype(np.float64 if points.sparse else np.uint8)
+        kind = np.float64 if points.sparse else np.uint8
+        ones = rows if rows.dtype == np.uint8 else (rows != 0).astype(kind)
         return replace(points, rows=ones, extras=ones.sum(axis=1).astype(np.float64))
     if metric.of_shares:
         _check_shares(rows)

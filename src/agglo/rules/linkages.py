@@ -209,7 +209,7 @@ def mass_of(masses: Any, which: Any) -> Mass:
     return masses[0, which], masses[1, which], masses[2, which]
 
 
-def join_masses(masses: Any, a: int, b: int, value: float) -> None:
+def join_masses(masses: Any, a: Any, b: Any, value: Any) -> None:
     """Give a the mass of the union of a and b, which merge at this value."""
     masses[1, a] = joint_pairs(mass_of(masses, a), mass_of(masses, b))
     masses[0, a] += masses[0, b]

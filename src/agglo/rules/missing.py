@@ -32,9 +32,12 @@ def gower(xs: Any, ys: Any) -> Any:
 
 def gower_term(x: Any, y: Any) -> tuple[Any, Any]:
     """A column's term and 1; or two zeros if either cell is missing."""
-    gap = np.abs(x - y)
-    shared = 1.0 * (gap == gap)
-    return np.fmin(gap, 1.0) * shared, shared
+    shared = 1.0 * (x - y == x - y)
+    return whole_gower_term(x, y) * shared, shared
+
+
+def whole_gower_term(x: Any, y: Any) -> Any:
+    return np.fmin(np.abs(x - y), 1.0)
 
 
 def gower_mean(total: Any, count: Any) -> Any:
@@ -44,17 +47,12 @@ def gower_mean(total: Any, count: Any) -> Any:
 def from_sums(dot: Any, count: Any, sum_x: Any, xx: Any, sum_y: Any, yy: Any) -> Any:
     """1 - r from sums over the shared columns, of rows that were centred and of length 1.
 
-    It is infinite where centring afresh, or the difference from 1, cancels too many digits.
+    It is 0 where centring afresh cancels too many digits. One under CANCELLED has lost too many.
     """
     each = 1 / np.maximum(count, 1.0)
     xx, yy = xx - sum_x * sum_x * each, yy - sum_y * sum_y * each
     value = 1 - (dot - sum_x * sum_y * each) / np.sqrt(np.maximum(xx * yy, 2.0**-8))
-    return if_sound((xx > 1 / 16) & (yy > 1 / 16) & (value >= CANCELLED), value)
-
-
-def if_sound(is_sound: Any, value: Any) -> Any:
-    """The value if it is sound, and otherwise infinity."""
-    return np.where(is_sound, value, np.inf)
+    return value * ((xx > 1 / 16) & (yy > 1 / 16))
 
 
 def both(x: Any, y: Any, mean_x: Any, mean_y: Any) -> tuple[Any, Any, Any]:

@@ -10,6 +10,9 @@ DOUBT = 32
 """Two engines' values seldom differ by more than so many units of the last place."""
 NEVER = np.iinfo(np.int64).max
 """Above every key."""
+ROW_BITS = 20
+"""A key and a row number, or three row numbers, fit in one int64. No matrix has 2 ** 20 rows."""
+ROW = (1 << ROW_BITS) - 1
 
 
 def bits(value: Any) -> Any:

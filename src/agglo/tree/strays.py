@@ -9,8 +9,8 @@ from agglo.core.errors import InputError, counted, option
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job
 from agglo.distances import Source
-from agglo.distances.nearest import nearest
 from agglo.distances.pairs import finite
+from agglo.engines.nearest.search import nearest
 from agglo.rules.ties import key
 from agglo.tree.cuts import Cut, groups_of
 

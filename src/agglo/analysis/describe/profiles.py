@@ -12,7 +12,7 @@ from agglo.core.runtime.job import spans
 from agglo.core.text import rounded
 from agglo.prepare.scaling import column_sizes
 from agglo.prepare.tables.columns import Kind, survey
-from agglo.prepare.tables.frames import cells_of, holds_numbers, numbers_of
+from agglo.prepare.tables.frames import cells_of, dtypes_of, holds_numbers, numbers_of
 from agglo.tree.basis import Basis
 from agglo.tree.origin import Origin
 
@@ -113,7 +113,7 @@ def described_columns(origin: Origin) -> tuple[list[str], Any, dict[str, Any]]:
         kinds.pop(name, None)
     if recipe.id not in (recipe.columns or ()):
         kinds.pop(recipe.id or "", None)
-    dtypes, used = table.dtypes.to_dict(), set(recipe.columns or ())
+    dtypes, used = dtypes_of(table), set(recipe.columns or ())
     names = [
         name
         for name, kind in kinds.items()

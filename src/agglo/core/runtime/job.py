@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from agglo.core.errors import whole_number
 from agglo.core.runtime.blas import blas_limit
-from agglo.core.runtime.machine import usable_cores
+from agglo.core.runtime.machine import keep_freed_tiles, usable_cores
 from agglo.core.runtime.progress import Progress
 
 Task = TypeVar("Task")
@@ -87,6 +87,7 @@ class Job:
         """
         before = tasks.start if total and isinstance(tasks, range) else 0
         turns = itertools.count()
+        keep_freed_tiles()
 
         def drain(reports: bool) -> None:
             try:

@@ -50,3 +50,12 @@ def _allotted() -> tuple[float, float]:
         budget.limit if budget else math.inf, proclimits.get_machine_memory_bytes() or math.inf
     )
     return proclimits.get_cpu_limit() or math.inf, memory
+
+
+@functools.cache
+def keep_freed_tiles() -> None:
+    """Or each tile's arrays would come as new pages from the system, which triples their time.
+
+    glibc keeps up to twice the largest block that has been freed so far; see mallopt(3).
+    """
+    bytes(1 << 24)

@@ -1,9 +1,10 @@
 """Puts joins that were found in any order into the order of the greedy algorithm."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from agglo.core.records import Array, Joins, pair_codes
-from agglo.jit.kernels import kernel
 from agglo.rules.ties import key
 
 
@@ -12,15 +13,16 @@ def sort_joins(joins: Joins) -> Joins:
     return joins.take(_sorted_order(joins))
 
 
-def greedy_order(joins: Joins, n: int) -> Joins:
+def greedy_order(joins: Joins, n: int, holding: Callable[..., None] | None = None) -> Joins:
     """As `sort_joins`, but no merge comes before its children, which must precede it here.
 
     A plain sort is wrong under ties: a merge can have the key of its child, and lower rows.
+    `holding` may be `hold_back`, compiled.
     """
     order = _sorted_order(joins)
     count = len(order)
     latest, parents = np.full(n, -1, np.int32), np.full(count, -1, np.int32)
-    _hold_back(joins.low, joins.high, order, latest, parents, np.ones(count, np.int8))
+    (holding or hold_back)(joins.low, joins.high, order, latest, parents, np.ones(count, np.int8))
     return joins.take(order)
 
 
@@ -38,8 +40,7 @@ def _sorted_order(joins: Joins) -> Array:
     return order
 
 
-@kernel
-def _hold_back(
+def hold_back(
     low: Array, high: Array, order: Array, latest: Array, parents: Array, waits: Array
 ) -> None:
     """Reorder in place. A merge waits for its turn in the sort, and for each of its children.

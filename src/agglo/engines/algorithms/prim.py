@@ -15,11 +15,8 @@ from agglo.distances.points import Points
 from agglo.distances.tiles.columns import squares_line
 from agglo.engines.algorithms.merge_order import sort_joins
 from agglo.jit.kernels import generic, implements, inline, kernel, signed
-from agglo.rules.ties import NEVER, key
+from agglo.rules.ties import NEVER, ROW, ROW_BITS, key
 
-ROW_BITS = 20
-"""A key and a row number, or three row numbers, fit in one int64. No matrix has 2 ** 20 rows."""
-ROW = (1 << ROW_BITS) - 1
 CELLS_PER_CALL = 1 << 23
 
 

@@ -19,17 +19,16 @@ from agglo.engines.shortlists.lists import (
     NONE,
     Shortlists,
     floor_of,
-    listed,
     live_slots,
     lower_floor,
     offer,
     precedes,
     restart,
 )
-from agglo.engines.spaces import value_between
+from agglo.engines.shortlists.settling import revalue
 from agglo.engines.spaces.moments import from_moments
 from agglo.engines.spaces.sums import END, Sums, entry_value, first_entry, from_dot
-from agglo.jit.kernels import inline, kernel, on_stack, signed
+from agglo.jit.kernels import inline, kernel, signed
 from agglo.rules import linkages, metrics
 from agglo.rules.linkages import mass_of
 from agglo.rules.ties import ceiling, key
@@ -233,20 +232,6 @@ def _least_to_strangers(sums: Sums, cluster: int, least: float, lightest: float)
     return float(min(value, 2 * mass[0] * base))
 
 
-@inline
-def _revalue(lists: Shortlists, sums: Sums, cluster: int) -> None:
-    """Give the entries, and the one on the floor, their true values."""
-    others = on_stack(256, np.int64)
-    count = signed(lists.counts[cluster])
-    count += lists.others[cluster, count] != NONE
-    for at in range(count):
-        others[at] = listed(lists, cluster, at)
-    restart(lists, cluster, np.inf, NONE)
-    for at in range(count):
-        other = others[at]
-        offer(lists, cluster, other, value_between(sums, cluster, other), lists.versions[other])
-
-
 @kernel
 def _scan(
     lists: Shortlists,
@@ -283,6 +268,6 @@ def _scan(
         patience, sure = (FEW_STRANGERS, signed(0)) if budget else (FEW_STRANGERS + count, depth)
         _offer_strangers(lists, sums, index, tally, groups, cluster, bound, patience, sure)
         if budget:
-            _revalue(lists, sums, cluster)
+            revalue(lists, sums, cluster, budget > 0)
         for k in range(count):
             tally.dots[tally.met[k]], tally.is_met[tally.met[k]] = 0.0, 0

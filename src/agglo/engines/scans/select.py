@@ -72,13 +72,14 @@ class BlockPairs:
     def __init__(self, count: int, further: int = 0) -> None:
         self.count, self._further = count, further
         self._starts = np.append(0, np.cumsum(np.arange(count, 0, -1))).tolist()
+        self.inner: int = self._starts[-1]
 
     def __len__(self) -> int:
-        return int(self._starts[-1] + self.count * self._further)
+        return self.inner + self.count * self._further
 
     def __getitem__(self, turn: int) -> tuple[int, int]:
-        if turn >= self._starts[-1]:
-            j, i = divmod(turn - self._starts[-1], self.count)
+        if turn >= self.inner:
+            j, i = divmod(turn - self.inner, self.count)
             return i, self.count + j
         shift = bisect.bisect(self._starts, turn) - 1
         return (i := turn - self._starts[shift]), i + shift

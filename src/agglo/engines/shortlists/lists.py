@@ -38,9 +38,11 @@ class Shortlists(NamedTuple):
     """Counts the merges that each slot has taken in."""
 
 
-def new_shortlists(first_rows: Array, length: int) -> Shortlists:
+def new_shortlists(first_rows: Array, length: int, live: Array | None = None) -> Shortlists:
+    """If only some slots are `live`, the rest are dead from the start."""
     n = len(first_rows)
-    shape = (n, length + 1)
+    shape, versions = (n, length + 1), np.full(n, DEAD, np.int32)
+    versions[slice(None) if live is None else live] = 0
     return Shortlists(
         others=np.full(shape, NONE, np.int32),
         values=np.full(shape, np.inf),
@@ -48,7 +50,7 @@ def new_shortlists(first_rows: Array, length: int) -> Shortlists:
         counts=np.zeros(n, np.uint32),
         first_rows=np.append(first_rows, np.iinfo(np.int32).max).astype(np.int32),
         parents=np.arange(n, dtype=np.uint32),
-        versions=np.zeros(n, np.int32),
+        versions=versions,
     )
 
 

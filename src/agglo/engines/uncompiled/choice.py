@@ -6,17 +6,20 @@ from agglo.core.records import Joins
 from agglo.core.runtime.machine import SURELY_FITS, usable_memory
 from agglo.distances import Source, Tiling
 from agglo.distances.pairs import has_infinity
-from agglo.distances.points import as_points, has_means
+from agglo.distances.points import Points, as_points, has_means
 from agglo.engines.algorithms import textbook
 from agglo.engines.plan import Plan, Route
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
-from agglo.engines.uncompiled import HandOver, matrix, prim
+from agglo.engines.uncompiled import HandOver, matrix, mutual_pairs, prim
 from agglo.jit import policy
 from agglo.rules import metrics
 
-MOST_BYTES = 850e6
-"""For the matrix, so that the process stays under 1 GB. That is about 14,500 rows."""
+MATRIX_ROWS = 14_500
+"""With the matrix of so many clusters, the process stays under 1 GB."""
+PAIRED_ROWS, PAIRING = 21_000, 2e-8
+"""Up to here, merging mutual pairs first leaves few enough; and its seconds for each pair."""
+FEW_KERNELS = (Route.SMALL, Route.MATRIX, Route.ROWS)
 STEP, MERGING_PAIR, SPANNING_PAIR = 5e-5, 2.5e-8, 1e-9
 """Seconds: the calls of one merge; and for each pair, the work on the matrix, or with none."""
 
@@ -33,6 +36,11 @@ def kind_of(problem: Problem, plan: Plan) -> str:
     return "-".join(map(str, words))
 
 
+def gemm_kind(points: Points) -> str:
+    """The GEMM scan's own kernels, which several kinds of work share."""
+    return f"{Route.GEMM.name}-{points.rows.dtype.name}"
+
+
 def takes_numpy(problem: Problem, run: Run) -> bool:
     source, plan, n = problem.source, run.plan, len(problem.source)
     if plan.compiled is not None:
@@ -40,25 +48,34 @@ def takes_numpy(problem: Problem, run: Run) -> bool:
     if plan.route is Route.SMALL and has_infinity(source):
         return True  # The compiled matrix algorithm uses infinity for cells that are struck out.
     pairs, on_matrix = n * (n - 1) / 2, not _spans_points(problem, plan)
-    each = _measuring(source) + (MERGING_PAIR if on_matrix else SPANNING_PAIR)
-    if policy.worth_compiling(kind_of(problem, plan), n * STEP + pairs * each):
+    seconds, size = n * STEP + pairs * _measuring(source), 24.0 * n * source.width
+    if on_matrix and n > MATRIX_ROWS:
+        if n > PAIRED_ROWS or not (problem.linkage.reducible and source.tiling is Tiling.DENSE):
+            return False
+        seconds, pairs = seconds + pairs * (2 * _measuring(source) + PAIRING), MATRIX_ROWS**2 / 2
+    seconds += pairs * (MERGING_PAIR if on_matrix else SPANNING_PAIR)
+    if policy.worth_compiling(kind_of(problem, plan), seconds, plan.route in FEW_KERNELS):
         return False
-    size = 8 * pairs if on_matrix else 24 * n * source.width
-    return size <= SURELY_FITS or size <= min(MOST_BYTES, usable_memory() / 2)
+    size = 8 * pairs if on_matrix else size
+    return size <= SURELY_FITS or size <= min(4 * MATRIX_ROWS**2, usable_memory() / 2)
 
 
 def find_joins(problem: Problem, run: Run) -> Joins:
     """A small tree has the bits of its compiled form, and so is never handed over."""
     source, linkage, n = problem.source, problem.linkage, len(problem.source)
-    wary = run.plan.route is not Route.SMALL
+    wary, masses = run.plan.route is not Route.SMALL, problem.masses()
     if _spans_points(problem, run.plan):
         run.job.use_blas()
         return prim.span(prim.FromPoints(as_points(source)), n, run.job, wary)
-    by_columns = run.plan.tiling is Tiling.COLUMNS and not wary
-    cells = textbook.distances(as_points(source)) if by_columns else source.condensed(run.job)
-    if linkage.spanning:
-        return prim.span(prim.FromMatrix(cells, n), n, run.job, wary)
-    joins = matrix.agglomerate(cells, linkage, problem.masses(), run.job, wary)
+    if n > MATRIX_ROWS:
+        joins = mutual_pairs.agglomerate(source, linkage, masses, MATRIX_ROWS, run.job)
+    else:
+        by_columns = run.plan.tiling is Tiling.COLUMNS and not wary
+        cells = textbook.distances(as_points(source)) if by_columns else source.condensed(run.job)
+        if linkage.spanning:
+            return prim.span(prim.FromMatrix(cells, n), n, run.job, wary)
+        matrix.weigh(cells, linkage, masses)
+        joins = matrix.agglomerate(cells, linkage, masses, run.job, wary)
     is_cosine = source.width and as_points(source).formula == metrics.COSINE
     # So near to where a cosine counts as zero, a mean of pairs and a mean of moments differ.
     if (

@@ -29,10 +29,6 @@ class Condensed:
         self._starts = (condensed_starts(n) + np.arange(n) + 1).tolist()
         self._live, self._columns = np.arange(n), condensed_starts(n) + 1
         """Cell (i, j) is `cells[j - 1:][columns[i]]`."""
-        # Between two rows of weight 1, weighing changes nothing.
-        for row in range(n - 1 if linkage.weighed and np.any(masses[0] != 1) else 0):
-            both = mass_of(masses, row), mass_of(masses, slice(row + 1, None))
-            self._row(row)[:] = linkages.weighed(linkage.code, self._row(row), *both)
         self._bounds = np.append(np.minimum.reduceat(cells, self._starts[:-1]), np.inf)
         self.looks = 0
 
@@ -100,6 +96,15 @@ class Condensed:
             return cell
         bits = ((_bits(value) + ties.HALF) | (2 * ties.HALF - 1)) - ties.HALF
         return max(self._ranked(_AS_FLOAT.unpack(_AS_BITS.pack(bits))[0]), cell)
+
+
+def weigh(cells: Array, linkage: Linkage, masses: Array) -> None:
+    """Turn the distances between rows into linkage values. Weights of 1 change nothing."""
+    n, starts = masses.shape[1], condensed_starts(masses.shape[1])
+    for row in range(n - 1 if linkage.weighed and np.any(masses[0] != 1) else 0):
+        line = cells[starts[row] + row + 1 : starts[row] + n]
+        both = mass_of(masses, row), mass_of(masses, slice(row + 1, None))
+        line[:] = linkages.weighed(linkage.code, line, *both)
 
 
 def agglomerate(cells: Array, linkage: Linkage, masses: Array, job: Job, wary: bool) -> Joins:

@@ -1,5 +1,7 @@
 """`algorithms.prim` in NumPy. The points outside the tree stay side by side at the front."""
 
+from typing import Protocol
+
 import numpy as np
 
 from agglo.core.records import Array, Joins, condensed_starts
@@ -8,22 +10,12 @@ from agglo.core.runtime.job import Job
 from agglo.distances.points import Points
 from agglo.engines.uncompiled import HandOver, has_doubtful_ties
 from agglo.rules import metrics
-from agglo.rules.ties import NEVER, ceiling, key
-
-ROW_BITS = 20
-"""A key and a row number fit in one int64."""
-ROW = (1 << ROW_BITS) - 1
+from agglo.rules.ties import NEVER, ROW, ROW_BITS, ceiling, key
 
 
-class FromMatrix:
-    def __init__(self, cells: Array, n: int) -> None:
-        self._cells, self._starts = cells, condensed_starts(n)
-
+class Edges(Protocol):
     def nearer(self, newest: int, rows: Array, lengths: Array) -> tuple[Array, Array]:
         """The places whose edge to the newest point may beat their best, and those edges."""
-        line = self._cells[self._starts[np.minimum(rows, newest)] + np.maximum(rows, newest)]
-        places = (line <= ceiling(lengths)).nonzero()[0]
-        return places, line[places]
 
     def shortened(self, places: Array, lengths: Array) -> None:
         """These places have better edges now."""
@@ -32,7 +24,23 @@ class FromMatrix:
         """The points in these places have changed over."""
 
 
-class FromPoints(FromMatrix):
+class FromMatrix:
+    def __init__(self, cells: Array, n: int) -> None:
+        self._cells, self._starts = cells, condensed_starts(n)
+
+    def nearer(self, newest: int, rows: Array, lengths: Array) -> tuple[Array, Array]:
+        line = self._cells[self._starts[np.minimum(rows, newest)] + np.maximum(rows, newest)]
+        places = (line <= ceiling(lengths)).nonzero()[0]
+        return places, line[places]
+
+    def shortened(self, places: Array, lengths: Array) -> None:
+        """Every edge is read anyway."""
+
+    def exchange(self, a: int, b: int) -> None:
+        """The matrix is read by row numbers, and need not move."""
+
+
+class FromPoints:
     """With no matrix: one product rules out most edges, and the rest go by differences."""
 
     def __init__(self, points: Points) -> None:
@@ -66,7 +74,7 @@ class FromPoints(FromMatrix):
         halves[a], halves[b] = halves[b], halves[a]
 
 
-def span(source: FromMatrix, n: int, job: Job, wary: bool) -> Joins:
+def span(source: Edges, n: int, job: Job, wary: bool) -> Joins:
     """The edges in merge order. If `wary`, it may hand over.
 
     An offer is the key of a point's shortest edge to the tree, and the row at its other end.

@@ -178,7 +178,9 @@ def _matrix(arrays: dict[str, Any], name: str, count: int) -> Any:
         matrix.check_format(full_check=True)
         matrix.sum_duplicates()
     elif matrix is not None:
-        _require(matrix.ndim == 2 and matrix.dtype.str[1:] in ("f4", "f8"), "a faulty matrix")
+        is_bits = matrix.dtype == np.uint8 and matrix.max(initial=0) <= 1
+        is_numbers = is_bits or matrix.dtype.str[1:] in ("f4", "f8")
+        _require(matrix.ndim == 2 and is_numbers, "a faulty matrix")
         matrix = np.ascontiguousarray(matrix, matrix.dtype.newbyteorder("="))
     _require(matrix is None or matrix.shape[0] == count, "rows are missing")
     return matrix

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from agglo.core.records import Array
-from agglo.prepare.tables.frames import METADATA, cells_of, holds_numbers
+from agglo.prepare.tables.frames import METADATA, cells_of, dtypes_of, holds_numbers
 from agglo.prepare.tables.numerals import flags, holds_codes, mostly_numbers, sample_of
 from agglo.prepare.tables.vectors import vector_width
 from agglo.prepare.text.words import UNSPACED
@@ -61,11 +61,10 @@ class Kind(Enum):
 
 def survey(frame: Any) -> dict[str, Kind]:
     """The kind of every column. Those that are constant or empty still count as numeric here."""
-    kinds = {
-        name: Kind.NUMBER if holds_numbers(dtype) else kind_of(frame[name])
-        for name, dtype in frame.dtypes.items()
-    }
-    numeric = [name for name, dtype in frame.dtypes.items() if holds_numbers(dtype)]
+    dtypes = dtypes_of(frame)
+    numeric = [name for name, dtype in dtypes.items() if holds_numbers(dtype)]
+    kinds = dict.fromkeys(dtypes, Kind.NUMBER)
+    kinds |= {name: kind_of(frame[name]) for name in dtypes if not holds_numbers(dtypes[name])}
     for name in set(frame.attrs.get(METADATA, ())).intersection(kinds):
         names_rows = name == frame.columns[0] and kinds[name] != Kind.DATE
         kinds[name] = Kind.ID if names_rows else Kind.METADATA
@@ -75,7 +74,6 @@ def survey(frame: Any) -> dict[str, Kind]:
     whole = dict(zip(numeric, ~np.any(np.abs(top) > np.floor(np.abs(top)), axis=0), strict=True))
     named = False
     for place, (name, kind) in enumerate(kinds.items()):
-        words = words_of(name)
         # R and pandas write no name above the row names.
         if (
             name == "Unnamed: 0"
@@ -93,7 +91,7 @@ def survey(frame: Any) -> dict[str, Kind]:
         elif kind == Kind.TEXT and not named and is_unique_text(frame[name], place == 0):
             kinds[name], named = Kind.ID, True
         elif name in whole and (others or (place == 0 and len(kinds) > 2)):
-            values = frame[name].to_numpy(np.float64, na_value=np.nan)
+            values, words = frame[name].to_numpy(np.float64, na_value=np.nan), words_of(name)
             if DATE_WORDS.intersection(words) and np.all((values > 9999) | np.isnan(values)):
                 kinds[name] = Kind.DATE
             elif _numbers_rows(values[~np.isnan(values)], words, place == 0, others):

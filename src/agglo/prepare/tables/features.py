@@ -229,7 +229,8 @@ def _note_possible_id(
 
 
 def note_aside(aside: dict[str, Kind], frame: Any, notes: list[str]) -> None:
-    groups = {kind: [name for name in frame.columns if aside.get(name) == kind] for kind in Kind}
+    in_order = [name for name in frame.columns.tolist() if name in aside]
+    groups = {kind: [name for name in in_order if aside[name] == kind] for kind in Kind}
     parts = [f"{listed(names, 12)} ({kind.value})" for kind, names in groups.items() if names]
     uses = {
         Kind.TEXT: f"name the rows with {option('id')}, or count categories with "

@@ -32,11 +32,16 @@ def as_frame(data: Any) -> Any:
     else:
         frame = from_arrow(data.to_frame().to_arrow() if len(data.shape) == 1 else data.to_arrow())
     frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
-    frame.columns = distinct_names(frame.columns)
-    for name, dtype in frame.dtypes.items():
-        if types.is_object_dtype(dtype) and types.infer_dtype(frame[name]) == "boolean":
+    frame.columns = distinct_names(frame.columns.tolist())
+    for name, dtype in dtypes_of(frame).items():
+        if dtype.type is np.object_ and types.infer_dtype(frame[name]) == "boolean":
             frame[name] = frame[name].astype("boolean")
     return frame
+
+
+def dtypes_of(frame: Any) -> dict[str, Any]:
+    """For a wide table, this is several times as quick as pandas' own `to_dict`."""
+    return dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
 
 
 def frame_with_rows(data: Any) -> Any:
@@ -71,20 +76,22 @@ def find_columns(frame: Any, wanted: Any, asker: str) -> list[str]:
     if wanted is None:
         return []
     wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
-    exact = set(frame.columns)
-    loose = {name.strip().casefold(): name for name in reversed(frame.columns)}
+    exact = set(columns := frame.columns.tolist())
+    loose = {name.strip().casefold(): name for name in reversed(columns)}
     found = []
     for name in map(str, wanted):
         if name not in exact and name.strip().casefold() not in loose:
             raise InputError(
                 f"{asker} needs the column {quoted(name)}, which the table does not have. "
-                f"Its columns are {listed(list(frame.columns), 20)}."
+                f"Its columns are {listed(columns, 20)}."
             )
         found.append(name if name in exact else loose[name.strip().casefold()])
     return list(dict.fromkeys(found))
 
 
 def holds_numbers(dtype: Any) -> bool:
+    if isinstance(dtype, np.dtype):  # The quick way, as a wide table asks this of each column.
+        return dtype.kind in "fiub"
     return bool(types.is_numeric_dtype(dtype) and not types.is_complex_dtype(dtype))
 
 
@@ -133,7 +140,7 @@ def numbers_of(
 
     So is infinity, unless that may stand in a column of numbers.
     """
-    dtypes = frame.dtypes.to_dict()
+    dtypes = dtypes_of(frame)
     ready = np.array([holds_numbers(dtypes[name]) for name in names], bool)
     rows = np.empty((len(frame), len(names)))
     block = frame[[name for name, is_ready in zip(names, ready, strict=True) if is_ready]]

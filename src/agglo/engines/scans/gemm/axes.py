@@ -24,8 +24,11 @@ PASS_COST, PASS_OVERHEAD = 5, 1500
 """A pair that passes costs as much as so many products of bytes for each column, and besides."""
 
 
-def leading_axes(rows: Array, sizes: Sizes) -> Array:
-    """As many as make the sieve quickest, a row for each; or NO_AXES. The rows are in no order."""
+def leading_axes(rows: Array, sizes: Sizes, cap: float = np.inf) -> Array:
+    """As many as make the sieve quickest, a row for each; or NO_AXES.
+
+    The rows are in no order, and no squared distance over the cap is sought.
+    """
     n, width = rows.shape
     pays = NARROWEST <= width <= min(WIDEST, n / ROWS_PER_COLUMN)
     if sizes.axes == 0 or (sizes.axes is None and not pays):
@@ -34,7 +37,8 @@ def leading_axes(rows: Array, sizes: Sizes) -> Array:
     axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1].T[::-1]
     count = sizes.axes
     if count is None:
-        count = _quickest_count(rows, axes.astype(np.float32), sizes.list_length)
+        floors = np.minimum(_floors(rows, sizes.list_length), cap)
+        count = _quickest_count(rows, axes.astype(np.float32), floors)
     if not 0 < count < width:
         return NO_AXES
     # Bytes are coarse beside one large coordinate, so turn the axes until all are of like size.
@@ -42,9 +46,9 @@ def leading_axes(rows: Array, sizes: Sizes) -> Array:
     return np.asarray(turn @ axes[:count] * SHRINK, np.float32)
 
 
-def _quickest_count(rows: Array, axes: Array, length: int) -> int:
-    """By the share of some pairs that would pass the sieve, with lists of this length."""
-    width, floors = rows.shape[1], _floors(rows, length)
+def _quickest_count(rows: Array, axes: Array, floors: Array) -> int:
+    """By the share of some pairs that would pass the sieve, under the first rows' floors."""
+    width = rows.shape[1]
     x, y = rows[:QUERIES] @ axes.T, rows[QUERIES : QUERIES + OTHERS] @ axes.T
     x_left, y_left = (np.cumsum(z[:, ::-1] ** 2, axis=1)[:, ::-1] for z in (x, y))
     norms = (1 - ALLOWANCE) * (x_left[:, :1] + y_left[:, 0])

@@ -19,13 +19,18 @@ class LocalProducts:
         self.index, self._lists, self._moments, self._run = index, lists, moments, run
         self._sweep = sweep.Sweep(index, lists, moments, Scratch(), run.sizes)
 
-    def first_scan(self, groups: Array) -> None:
-        self.index.terms[LIMIT] = np.inf
+    def first_scan(self, groups: Array, limit: float = np.inf) -> None:
+        self.index.terms[LIMIT] = limit
         self._scan_front(len(self.index.slots), groups, first=True)
 
     def rescan(self, pending: Array, groups: Array) -> None:
         self._bring_forward(pending)
         self._scan_front(len(pending), groups, first=False)
+
+    def scan_across(self, pending: Array, groups: Array) -> None:
+        """As `rescan`, for clusters that are all of one group."""
+        self._bring_forward(pending)
+        self._scan_front(len(pending), groups, first=False, inward=False)
 
     def rescan_exactly(self, pending: Array, groups: Array, depth: int = 1) -> None:
         """With float64 values for all that could be among the `depth` nearest."""
@@ -48,8 +53,8 @@ class LocalProducts:
         centroids.move(index, index.slots[np.sort(index.places[pending])], 0, 1)
         index.terms[LIMIT, : len(pending)] = np.inf
 
-    def _scan_front(self, front: int, groups: Array, first: bool) -> None:
-        """Scan the clusters in the first places. Among themselves, each pair is computed once."""
+    def _scan_front(self, front: int, groups: Array, first: bool, inward: bool = True) -> None:
+        """Scan the clusters in the first places. If `inward`, each pair of them too, once."""
         lists, run = self._lists, self._run
         count = int(self.index.filled[0])
         side = min(run.sizes.gemm_side, count // 4 + 64)
@@ -70,4 +75,5 @@ class LocalProducts:
 
         batches = first_scan_batches(run, lists, side, len(pairs), "here") if first else None
         stage = FIRST_SCAN if first else RESCAN * (front * count > 1 << 28)
-        each_tile(run.job, pairs, batches or [range(len(pairs))], measure, select, stage)
+        turns = range(0 if inward else pairs.inner, len(pairs))
+        each_tile(run.job, pairs, batches or [turns], measure, select, stage)

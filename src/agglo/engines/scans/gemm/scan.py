@@ -22,16 +22,11 @@ from agglo.engines.shortlists.lists import (
     DEAD,
     NONE,
     Shortlists,
-    floor_of,
-    listed,
     live_slots,
-    offer,
-    restart,
 )
-from agglo.engines.shortlists.settling import settle
-from agglo.engines.spaces import value_between
+from agglo.engines.shortlists.settling import revalue, settle
 from agglo.engines.spaces.moments import Moments
-from agglo.jit.kernels import kernel, on_stack, signed
+from agglo.jit.kernels import kernel, signed
 
 
 class Products(Protocol):
@@ -57,10 +52,12 @@ class GemmScan:
         moments: Moments,
         run: Run,
         remote: Callable[[Centroids, Shortlists, Moments, Run], Products] | None,
+        cap: float = np.inf,
     ) -> None:
+        """The cap is for `find_under_cap`."""
         run.job.use_blas()
         self._points, self._lists, self._moments = points, lists, moments
-        self._run, self._job = run, run.job
+        self._run, self._job, self._cap = run, run.job, cap
         self._ungrouped = np.arange(len(points), dtype=np.int32)
         self._axes: Array | None = None
         self._here: LocalProducts | None = None
@@ -86,6 +83,18 @@ class GemmScan:
         )
         if len(unsure := points[lists.counts < count]):
             self._indexed().rescan_exactly(unsure, points, count)
+
+    def find_among_rest(self, points: Array) -> None:
+        """In place of `start`: make each of these points' nearest among the others certain."""
+        groups = np.zeros_like(self._ungrouped)
+        groups[points] = 1
+        self._indexed().scan_across(points, groups)
+        self._settle(points, groups)
+
+    def find_under_cap(self) -> None:
+        """In place of `start`: list only bounds that are under the cap."""
+        self._lists.values[:, 0] = self._cap
+        self._indexed().first_scan(self._ungrouped, self._limit(self.index))
 
     def absorb(self, joins: Joins) -> None:
         if self._here is not None:
@@ -118,11 +127,14 @@ class GemmScan:
             self._each(index.slots, self._write, index)
             if sieve.line_for(self._points.width, run.sizes):
                 if self._axes is None:
-                    self._axes = leading_axes(index.rounded, run.sizes)
+                    self._axes = leading_axes(index.rounded, run.sizes, self._limit(index))
                 index = sieve.with_codes(index, self._axes, run.sizes)
                 self._each(index.slots, sieve.encode, index)
             self._here = LocalProducts(index, self._lists, self._moments, run)
         return self._here
+
+    def _limit(self, index: Centroids) -> float:
+        return float(centroids.limit_of(self._moments.formula, index.scale, self._cap))
 
     def _write(self, index: Centroids, slots: Array) -> None:
         centroids.write(index, self._moments, slots)
@@ -141,13 +153,5 @@ class GemmScan:
 
 @kernel
 def _evaluate(lists: Shortlists, moments: Moments, points: Array) -> None:
-    """Replace every bound by its value. Those still under the floor stay, and are certain."""
-    others = on_stack(256, np.int64)
     for i in range(len(points)):
-        point = signed(points[i])
-        count = signed(lists.counts[point])
-        for at in range(count):
-            others[at] = listed(lists, point, at)
-        restart(lists, point, floor_of(lists, point), lists.others[point, count])
-        for at in range(count):
-            offer(lists, point, others[at], value_between(moments, point, others[at]), signed(0))
+        revalue(lists, moments, signed(points[i]), False)

@@ -18,7 +18,6 @@ FIRST is the lowest first row inside."""
 CUT, DIVISOR, SPREAD, LOW = range(4)
 """Columns of `KdTree.boxes`. From LOW on come the lowest and highest value on each axis."""
 MIXED = -1
-WIDEST = 32
 
 
 class KdTree(NamedTuple):

@@ -6,6 +6,7 @@ from agglo.core.records import Array, Joins
 from agglo.core.runtime.forecast import FIRST_SCAN
 from agglo.core.runtime.job import spans
 from agglo.core.union_find import find
+from agglo.engines.plan import KDTREE_COLUMNS
 from agglo.engines.run import Run
 from agglo.engines.scans import absorb_one, refill_one
 from agglo.engines.scans.kdtree import nodes
@@ -22,7 +23,6 @@ from agglo.engines.scans.kdtree.nodes import (
     PARENT,
     SPREAD,
     START,
-    WIDEST,
     KdTree,
 )
 from agglo.engines.shortlists.lists import (
@@ -101,7 +101,8 @@ class KdTreeScan:
 
     def _search(self, pending: Array, groups: Array, caps: Array, stage: str = "") -> None:
         fixed = self.index, self._lists, self._space, self._moments, groups, caps
-        size = self._run.sizes.searches_per_task
+        # A few thousand searches are shared out too, but a few hundred are not worth a thread.
+        size = min(self._run.sizes.searches_per_task, max(len(pending) // 6 + 1, 512))
         # A costly value takes longer as the clusters grow, and a task should stay short.
         size = size * self._live // len(groups) if self._space.costly else size
         tasks = spans(len(pending), max(size, 16))
@@ -149,7 +150,7 @@ def _search(
     here, group = tree.centroids[tree.places[cluster]], groups[cluster]
     own, spread = mass_of(moments.masses, cluster), moments.spreads[cluster]
     own_divisor, width = divisor(moments, cluster), len(tree.axes) or len(here)
-    lows, highs = on_stack(WIDEST, np.float64), on_stack(WIDEST, np.float64)
+    lows, highs = on_stack(KDTREE_COLUMNS, np.float64), on_stack(KDTREE_COLUMNS, np.float64)
     for k in range(width):
         lows[k], highs[k] = here[k] - ROUNDING * abs(here[k]), here[k] + ROUNDING * abs(here[k])
     limit = squares_within(formula, ceiling(floor_of(lists, cluster)))

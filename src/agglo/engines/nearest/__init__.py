@@ -1,0 +1,1 @@
+"""For some rows, the nearest among others, as `assign` needs."""

@@ -67,17 +67,37 @@ def categories() -> Any:
     return pd.DataFrame(np.random.default_rng(0).choice(list("abcde"), (18_000, 10)))
 
 
+def wide_table(width: int) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(data.blobs(500, width)).add_prefix("gene")
+
+
+def embeddings(half: int) -> Any:
+    return data.large("glosses", 2 * 12_902)[half::2].copy()
+
+
+def with_zero_rows() -> Any:
+    rows = data.blobs(20_000, 100)
+    rows[::10] = 0
+    return rows
+
+
+def near_copies() -> Any:
+    return data.blobs(30_000, 24, spread=9, count=1500)
+
+
 @cache
 def _clusters() -> Any:
     import agglo
 
-    return agglo.cluster(data.reuters(), metric="cosine").cut(50)
+    return agglo.cluster(embeddings(0), metric="cosine").cut(50)
 
 
 def assign(rows: Any) -> None:
     import agglo
 
-    agglo.assign(_clusters(), rows + np.float32(0.01))
+    agglo.assign(_clusters(), rows)
 
 
 def divide(rows: Any) -> None:
@@ -97,8 +117,8 @@ def _beside_blobs(load: Any, n: int, width: int, **options: Any) -> tuple[Work, 
     return (load, work), "blobs", (partial(data.blobs, n, width), work)
 
 
-def _growth(work: Any, large: tuple[int, int], small: tuple[int, int]) -> tuple[Work, str, Work]:
-    return (partial(data.blobs, *large), work), "a tenth", (partial(data.blobs, *small), work)
+def _growth(work: Any, load: Callable[[int], Any], size: int) -> tuple[Work, str, Work]:
+    return (partial(load, size), work), "a tenth", (partial(load, size // 10), work)
 
 
 correlated, wide = partial(cluster, metric="correlation"), partial(data.blobs, 200, 200_000)
@@ -121,14 +141,19 @@ CASES: dict[str, Any] = {
         all_but_parallel, 20_000, 16, metric="cosine"
     ),
     "A hub of 5,601 x 5,600": _beside_blobs(hub, 5601, 5600),
-    "assign, Reuters embeddings to as many": (
-        (data.reuters, assign),
+    "assign, 12,902 embeddings to as many": (
+        (partial(embeddings, 1), assign),
         "the tree",
-        (data.reuters, partial(cluster, metric="cosine")),
+        (partial(embeddings, 0), partial(cluster, metric="cosine")),
     ),
     "Gower, 18,000 x 10 categories, one thread": ((categories, partial(cluster, threads=1)),),
-    "divide, 10,000 x 8": _growth(divide, (10_000, 8), (1000, 8)),
-    "report, 100 x 50,000": _growth(report, (100, 50_000), (100, 5000)),
+    "divide, 50,000 x 8": _growth(divide, partial(data.blobs, width=8), 50_000),
+    "divide, 50,000 glosses": _growth(divide, partial(data.texts, "glosses"), 50_000),
+    "report, 500 x 50,000": _growth(report, wide_table, 50_000),
+    "20,000 x 100, a tenth all zero, cosine": _beside_blobs(
+        with_zero_rows, 20_000, 100, metric="cosine"
+    ),
+    "30,000 x 24, near copies, Ward": _beside_blobs(near_copies, 30_000, 24),
 }
 
 

@@ -209,6 +209,25 @@ def test_jaccard_counts_the_bits_of_every_word(engine, kind):
     assert_same_tree(tree, agglo.cluster(distances=pdist(rows, "jaccard")).to_scipy())
 
 
+@pytest.mark.parametrize("linkage", ["single", "average", "graph"])
+@pytest.mark.parametrize("zero", [slice(0, None, 3), slice(1, 40), slice(5, None)], ids=str)
+@pytest.mark.parametrize("length", [None, 1, 3])
+def test_zero_rows_under_cosine_need_no_scan(linkage, zero, length):
+    rows = np.random.default_rng(0).integers(-1, 2, (200, 9)).astype(float)
+    rows[zero], options = 0, {"linkage": linkage, "metric": "cosine"}
+    expected = cluster_with("small", rows, **options).to_scipy()
+    assert_same_tree(cluster_with("gemm", rows, length, **options), expected)
+
+
+@pytest.mark.parametrize("linkage", ["single", "ward"])
+def test_sparse_rows_of_many_lengths_find_their_slightest_strangers(linkage):
+    rng = np.random.default_rng(0)
+    rows = (rng.random((500, 900)) < 0.003) * rng.lognormal(size=(500, 1))
+    options = {"linkage": linkage, "metric": "euclidean"}
+    expected = cluster_with("matrix", rows, **options).to_scipy()
+    assert_same_tree(cluster_with("inverted", rows, **options), expected)
+
+
 def test_bits_stay_bytes_and_serve_as_floats_do(tmp_path):
     rows = np.random.default_rng(0).random((150, 200)) < 0.1
     bits, floats = (agglo.cluster(own, metric="jaccard").cut(4) for own in (rows, 1.0 * rows))

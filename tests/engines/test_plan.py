@@ -81,6 +81,11 @@ def test_rows_with_fewer_dimensions_than_columns_go_to_the_kdtree(linkage):
     assert plan(problem(RNG.permuted(rows, axis=0), linkage, "euclidean")).route is not Route.KDTREE
 
 
+def test_near_copies_do_not_hide_that_the_rows_have_many_dimensions():
+    rows = np.repeat(RNG.normal(size=(1500, 24)), 20, axis=0) + RNG.normal(size=(30_000, 24)) / 9
+    assert plan(problem(rows, "ward", "euclidean")).route is Route.GEMM
+
+
 @pytest.mark.parametrize("width", [2, 9])
 def test_a_linkage_that_allows_nothing_runs_on_the_matrix(width):
     usual = problem(RNG.random((2100, width)), "average", "cosine")

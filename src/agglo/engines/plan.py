@@ -64,11 +64,11 @@ class Thresholds(NamedTuple):
     """The same under single linkage, and under complete."""
     searched_columns: int = KDTREE_COLUMNS
     """Up to here a sample decides, as real tables have fewer dimensions than columns."""
-    search_cost: float = 3
-    mean_search_cost: float = 12
-    largest_search_cost: float = 0.5
-    """The k-d tree wins while the share of rows that it visits, times the squared columns, is under
-    this: against the GEMM scan; against the pairs scan; and against that under complete linkage."""
+    search_cost: float = 2
+    mean_search_cost: float = 14
+    largest_search_cost: float = 0.6
+    """The k-d tree wins while the share of pairs that it visits, times the squared columns, is
+    under this: against the GEMM scan; the pairs scan; and that under complete linkage."""
     blurred_share: float = 0.05
     """While it visits under this share, it also takes what float32 products cannot resolve."""
     square_rows: float = 1.25
@@ -163,7 +163,13 @@ IN_ROUNDS = (Route.GEMM, Route.CELLS, Route.INVERTED)
 """These have costly values, or scan quickest in large batches."""
 HEAP_SIZES = Sizes(list_length=4, sieve_share=0)
 """The heap scans each cluster alone, as it is made. Neither long lists nor a sieve would help."""
-TILE_SIDES = {Tiling.DENSE: 512, Tiling.GIVEN: 512, Tiling.GRAM: 768, Tiling.SPARSE: 1024}
+TILE_SIDES = {
+    Tiling.DENSE: 512,
+    Tiling.GIVEN: 512,
+    Tiling.GAPS: 512,
+    Tiling.GRAM: 768,
+    Tiling.SPARSE: 1024,
+}
 
 
 def plan(problem: Problem, route: Route | None = None, limits: Thresholds = USUAL) -> Plan:

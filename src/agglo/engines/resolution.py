@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agglo.core.records import Array
 from agglo.core.runtime.job import spans
 from agglo.distances.points import Points
 from agglo.distances.products import squares_between
@@ -19,7 +20,7 @@ a product; and this share of blurred rows counts."""
 
 class Resolution(NamedTuple):
     visited: float
-    """The share of the rows that a search of a k-d tree has to visit."""
+    """The share of all pairs that the searches of a k-d tree have to visit."""
     is_blurred: bool
     """Whether float32 products cannot tell neighbours apart, as in tight groups far apart."""
 
@@ -34,9 +35,14 @@ def resolution_of(points: Points) -> Resolution:
     queries -= points.typical_row()
     errors = (points.width + 8) * 2.0**-24 * np.vecdot(queries, queries)
     is_blurred = np.mean(squares[:, :PART].min(axis=1) < BLURRED * errors) > SOME
+    # A quarter of the rows stand for the clusters further up, whose pairs are a sixteenth as many.
+    counts = [len(others) >> shift for shift in range(0, 8, 2) if len(others) >> shift > NEIGHBOURS]
+    visited = sum(_visited(squares[:, :count]) * (count / len(others)) ** 2 for count in counts)
+    # Among more rows than were drawn, neighbours are nearer, and the share falls.
+    return Resolution(visited * math.sqrt(len(drawn) / n), bool(is_blurred))
+
+
+def _visited(squares: Array) -> float:
     reach = REACH**2 * np.partition(squares, NEIGHBOURS - 1)[:, NEIGHBOURS - 1 : NEIGHBOURS]
     # An outlier would reach all rows, though its search is short. So the worst eighth is left out.
-    shares = np.sort(np.mean(squares <= reach, axis=1))[: -QUERIES // 8]
-    # Among more rows than were drawn, neighbours are nearer, and the share falls.
-    visited = shares.mean() * math.sqrt(len(drawn) / n)
-    return Resolution(float(visited), bool(is_blurred))
+    return float(np.sort(np.mean(squares <= reach, axis=1))[: -QUERIES // 8].mean())

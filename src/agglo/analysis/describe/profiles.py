@@ -41,6 +41,8 @@ class Profiles(NamedTuple):
     def notable(self, cluster: int, most: int) -> list[int]:
         strengths = np.round(np.abs(self.strengths[cluster]), 9)
         places = np.flatnonzero(strengths >= NOTABLE)
+        if len(places) > most:
+            places = places[strengths[places] >= np.partition(strengths[places], -most)[-most]]
         return list(places[np.argsort(-strengths[places], kind="stable")[:most]])
 
     def tendency(self, cluster: int, k: int) -> str:

@@ -89,6 +89,12 @@ def _move(source: Columns, a: int, b: int) -> None:
 @inline
 def _next_to_join(rows: Array, offers: Array, least: int) -> int:
     """The place of the first edge among those with this key."""
+    count, place, top = 0, 0, least << ROW_BITS | ROW
+    for j in range(len(offers)):
+        count += offers[j] <= top
+        place += j * (offers[j] <= top)
+    if count == 1:
+        return place
     best = NEVER
     for j in range(len(offers)):
         near = offers[j] & ROW

@@ -33,7 +33,7 @@ def pays(source: Source, rows: int, others: int) -> bool:
 
 
 def nearest(points: Points, rows: Array, among: Array, job: Job) -> tuple[Array, Array]:
-    lists, scan = _opened(points, np.union1d(rows, among), 4, np.inf, job)
+    lists, scan = _opened(points, np.union1d(rows, among), 2, np.inf, job)
     scan.find_among_rest(rows.astype(np.int32))
     policy.count_compiled(gemm_kind(points))
     return lists.others[rows, 0].astype(np.int64), lists.values[rows, 0]

@@ -37,6 +37,8 @@ STALE = 0.75
 """The index is built again once only this share of its clusters are left."""
 FEW_STRANGERS = 256
 LEAST_POSTINGS = 4
+SLIGHTEST = 32
+"""So many clusters of least bulk, such as an empty row, are measured like those that were met."""
 
 
 class Postings(NamedTuple):
@@ -68,7 +70,8 @@ class InvertedScan:
         self._lists, self._sums, self._width, self._run = lists, sums, width, run
         self._places = np.empty(len(lists.counts), np.uint32)
         self._least = np.inf
-        """No live cluster's bulk is less."""
+        """No live cluster's bulk is less, but for the slightest."""
+        self._slightest = np.empty(0, np.int32)
         self._build()
 
     def start(self) -> None:
@@ -80,7 +83,7 @@ class InvertedScan:
     def absorb(self, joins: Joins) -> None:
         self._index.owners[self._places[joins.high]] = self._places[joins.low]
         self._live -= len(joins.low)
-        self._least = min(self._least, self._bulks(joins.low).min(initial=np.inf))
+        self._note_bulks(np.union1d(self._slightest, joins.low))
 
     def refill(self, pending: Array) -> None:
         if self._live < STALE * len(self._index.slots):
@@ -95,6 +98,13 @@ class InvertedScan:
         """What makes a cluster far from strangers: its base, under Ward times its weight."""
         sums = self._sums
         return np.asarray(sums.bases[slots] * (1 if sums.spreading else sums.masses[0, slots]))
+
+    def _note_bulks(self, slots: Array) -> None:
+        slots = slots[self._lists.versions[slots] != DEAD]
+        bulks = self._bulks(slots)
+        if len(slots) > SLIGHTEST:
+            self._least = min(self._least, np.partition(bulks, SLIGHTEST)[SLIGHTEST])
+        self._slightest = slots[bulks < self._least]
 
     def _build(self) -> None:
         from scipy.sparse import csr_array
@@ -117,13 +127,21 @@ class InvertedScan:
         own = np.arange(len(live), dtype=np.uint32)
         postings = found.indptr.astype(np.int64), found.indices.astype(np.uint32), found.data
         self._index = Postings(*postings, live, own, sums.masses[0, live])
-        self._places[live], self._live, self._least = own, len(live), self._bulks(live).min()
+        self._places[live], self._live, self._least = own, len(live), np.inf
+        self._note_bulks(live)
         self._tallies = threading.local()
 
     def _scan(self, pending: Array, groups: Array, depth: int, stage: str) -> None:
         index, own, run = self._index, self._tallies, self._run
         budget = run.sizes.postings if run.plan.approximate else 0
-        fixed = groups, depth, budget, self._least, index.weights.min()
+        fixed = (
+            groups,
+            depth,
+            budget,
+            self._places[self._slightest],
+            self._least,
+            index.weights.min(),
+        )
 
         def work(part: slice) -> None:
             if not hasattr(own, "tally"):
@@ -242,12 +260,15 @@ def _scan(
     groups: Array,
     depth: int,
     budget: int,
+    slightest: Array,
     least: float,
     lightest: float,
 ) -> None:
     for i in range(len(clusters)):
         cluster = signed(clusters[i])
         count = _multiply(sums, index, tally, cluster, budget)
+        for place in slightest:
+            count = _add(tally, count, place, 0.0)
         count = _hand_on(sums, index, tally, count)
         restart(lists, cluster, np.inf, NONE)
         base, limit, mass = sums.bases[cluster], np.inf, mass_of(sums.masses, cluster)

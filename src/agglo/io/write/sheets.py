@@ -19,6 +19,7 @@ FORMULA = r"(?s)^(?![-+]?[\d. ]*$)(?=\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t\r])"
 """Text that a spreadsheet would run, on opening a CSV file. A signed number, or a phone number
 with nothing but spaces in it, is harmless."""
 EXCEL_EPOCH, EXCEL_LEAP = datetime.datetime(1899, 12, 31), 60
+CHUNK_CELLS = 1 << 22
 MIXED = ("mixed", "mixed-integer")
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT, EXCEL_WHOLE = 1_048_575, 16_384, 32_767, 10**15
 
@@ -46,7 +47,9 @@ def _write_text(frame: Any, path: Path) -> str:
             changed.append(name)
     # With CRLF as the line end, a cell that holds either of its characters gets quotes.
     separator = "\t" if path.suffix == ".tsv" else ","
-    safe.to_csv(path, sep=separator, index=False, lineterminator="\r\n")
+    # pandas would write a wide table a row at a time, at a cost for each column every time.
+    rows = min(CHUNK_CELLS // frame.shape[1] + 1, 10_000)
+    safe.to_csv(path, sep=separator, index=False, lineterminator="\r\n", chunksize=rows)
     return (
         f"Text that a spreadsheet would run as a formula got a leading apostrophe, in "
         f"{listed(changed)}. Write .xlsx or .parquet to keep it as it is."

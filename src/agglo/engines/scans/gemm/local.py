@@ -19,7 +19,8 @@ class LocalProducts:
         self.index, self._lists, self._moments, self._run = index, lists, moments, run
         self._sweep = sweep.Sweep(index, lists, moments, Scratch(), run.sizes)
 
-    def first_scan(self, groups: Array, limit: float = np.inf) -> None:
+    def first_scan(self, groups: Array, limit: Array | float = np.inf) -> None:
+        """The limit may be one for each place."""
         self.index.terms[LIMIT] = limit
         self._scan_front(len(self.index.slots), groups, first=True)
 
@@ -59,7 +60,10 @@ class LocalProducts:
         count = int(self.index.filled[0])
         side = min(run.sizes.gemm_side, count // 4 + 64)
         blocks = even_spans(front, side)
-        further = spans(count, side * side // max(min(front, side), side // 16, 1), front)
+        # Until a list has a floor, everything passes the sieve. So its first tile is narrow.
+        opening = spans(min(front + side // 4, count), side, front) * (not inward)
+        length = side * side // max(min(front, side), side // 16, 1)
+        further = opening + spans(count, length, opening[0].stop if opening else front)
         pairs, blocks = BlockPairs(len(blocks), len(further)), blocks + further
         edges = [0, *(block.stop for block in blocks)]
 

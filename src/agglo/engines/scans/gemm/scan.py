@@ -69,8 +69,14 @@ class GemmScan:
         return self._indexed().index
 
     def start(self) -> None:
-        (self._there or self._indexed()).first_scan(self._ungrouped)
-        self._settle(live_slots(self._lists), self._ungrouped)
+        if self._there is None:
+            is_zero = self._points.extras[self.index.slots] > 0
+            self._indexed().first_scan(self._ungrouped, np.where(is_zero, 0, np.inf))
+        else:
+            self._there.first_scan(self._ungrouped)
+        self._settle(
+            self._without_zero_rows(live_slots(self._lists), self._ungrouped), self._ungrouped
+        )
         if self._there is None and self._run.sizes.round_clusters:
             # Over half the merges now follow without a scan, and they need the memory.
             self._here = None
@@ -107,7 +113,7 @@ class GemmScan:
         self.refill_outside(pending, self._ungrouped, None)
 
     def refill_outside(self, pending: Array, groups: Array, caps: Array | None) -> None:
-        if len(pending):
+        if len(pending := self._without_zero_rows(pending, groups)):
             there, pairs = self._there, len(pending) * int(self.index.filled[0])
             (there if there and pairs >= there.least_pairs else self._indexed()).rescan(
                 pending, groups
@@ -132,6 +138,19 @@ class GemmScan:
                 self._each(index.slots, sieve.encode, index)
             self._here = LocalProducts(index, self._lists, self._moments, run)
         return self._here
+
+    def _without_zero_rows(self, pending: Array, groups: Array) -> Array:
+        """Under cosine those are 1 from everything, so they list the first cluster unscanned."""
+        lists = self._lists
+        is_zero = (self._points.extras[pending] > 0) & (lists.versions[pending] == 0)
+        if len(zero := pending[is_zero]):
+            live = live_slots(lists)
+            second = live[np.argmax(groups[live] != groups[live[0]])]
+            nearest = np.where(groups[zero] == groups[live[0]], second, live[0])
+            lists.others[zero, 0], lists.others[zero, 1] = nearest, nearest + 1
+            lists.values[zero, :2], lists.counts[zero] = 1, 1
+            lists.stamps[zero, 0] = lists.versions[nearest]
+        return np.asarray(pending[~is_zero])
 
     def _limit(self, index: Centroids) -> float:
         return float(centroids.limit_of(self._moments.formula, index.scale, self._cap))

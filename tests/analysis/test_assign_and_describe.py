@@ -8,7 +8,7 @@ from support.checks import refused
 import agglo
 from agglo.analysis.assign import place
 from agglo.core.runtime.job import Job
-from agglo.distances import nearest
+from agglo.engines.nearest import search
 
 TABLE = pd.DataFrame(
     {
@@ -24,8 +24,8 @@ TABLE = pd.DataFrame(
 @pytest.mark.parametrize("tree_pairs", [0, 10**9])
 @pytest.mark.parametrize("width", [3, 20])
 def test_a_new_row_takes_the_label_of_the_first_nearest(metric, tree_pairs, width, monkeypatch):
-    monkeypatch.setattr(nearest, "TREE_PAIRS", tree_pairs)
-    monkeypatch.setattr(nearest, "SIDE", 16)
+    monkeypatch.setattr(search, "TREE_PAIRS", tree_pairs)
+    monkeypatch.setattr(search, "SIDE", 16)
     rng = np.random.default_rng(0)
     old, new = rng.integers(1, 6, (70, width)), rng.integers(1, 6, (50, width))
     clusters = agglo.cluster(old, metric=metric).cut(12)

@@ -7,8 +7,7 @@ from support import shapes
 
 import agglo
 from agglo.core.runtime.job import Job
-from agglo.engines.nearest import compiled
-from agglo.engines.nearest.search import nearest
+from agglo.engines.nearest import compiled, search
 from agglo.rules.ties import key
 
 SHAPES = shapes.ANY_METRIC + shapes.EXTREME
@@ -18,7 +17,7 @@ def check(rows, metric, new):
     points = agglo.cluster(rows, metric=metric, linkage="single").origin.source
     old = np.setdiff1d(np.arange(len(points)), new)[:-7]
     with Job() as job:
-        found, distances = nearest(points, new, old, job)
+        found, distances = search.nearest(points, new, old, job)
     tile = points.block(new, old)
     assert np.array_equal(found, old[key(tile).argmin(axis=1)])
     np.testing.assert_allclose(distances, tile.min(axis=1), rtol=1e-9)
@@ -32,6 +31,13 @@ def test_dense_rows(count, metric, shape, monkeypatch):
     rows = shape(np.random.default_rng(0), 900, 14)
     rows[[2, 3, 800]] = 0
     check(rows, metric, 2 * np.arange(count))
+
+
+def test_parallel_rows_tie_in_the_kdtree_too(monkeypatch):
+    monkeypatch.setattr(search, "TREE_PAIRS", 0)
+    rows = np.random.default_rng(0).normal(size=(50, 3))
+    rows[[0, 1, 30]] = [0.1, 0.2, 0.3], [0.3, 0.6, 0.9], [0.3, 0.6, 0.9]
+    check(rows, "cosine", np.arange(30, 40))
 
 
 def test_embeddings_along_their_axes():

@@ -40,6 +40,12 @@ def test_bisecting_splits_weighted_and_sparse_rows_alike_at_any_k(metric):
         np.testing.assert_allclose(tree.heights, whole.heights[1 - k :])
 
 
+@pytest.mark.parametrize(("unit", "word"), [(1e-165, "too small"), (1e165, "too large")])
+def test_sums_of_squares_out_of_range_are_refused(unit, word):
+    with refused(word):
+        agglo.divide(unit * BLOBS, 2)
+
+
 def test_bisecting_ends_with_each_row_nearest_its_own_centre():
     rows = np.random.default_rng(1).normal(size=(200, 3))
     labels = agglo.divide(rows, 2).cut(2).labels

@@ -106,10 +106,8 @@ def linked_share(points: Points, parts: Array, distance: float, job: Job) -> flo
 
     Lone rows and the rest are sampled apart, as either may be rare. None if no row has any.
     """
-    is_lone, limit = (
-        np.bincount(parts)[parts] == 1,
-        metrics.squares_within(points.formula, distance),
-    )
+    is_lone = np.bincount(parts)[parts] == 1
+    limit = metrics.squares_within(points.formula, distance)
     kinds = np.flatnonzero(is_lone), np.flatnonzero(~is_lone)
     samples = [_drawn(kind) for kind in kinds]
     rows = np.concatenate(samples)

@@ -121,12 +121,15 @@ def _joins(problem: Problem, run: Run, backend: "Backend | None") -> Joins:
 
 def _heights(values: Array, measured: Source, given: Source) -> Array:
     """In the user's units, from values on the source that was measured, which may be squared."""
-    values = values if measured is given else np.sqrt(values)
+    return in_users_units(values if measured is given else np.sqrt(values), given.exponent)
+
+
+def in_users_units(heights: Array, exponent: int) -> Array:
     try:
         with np.errstate(over="raise", under="raise"):
-            return np.asarray(np.ldexp(values, given.exponent))
+            return np.asarray(np.ldexp(heights, exponent))
     except FloatingPointError:
-        size = "large" if given.exponent > 0 else "small"
+        size = "large" if exponent > 0 else "small"
         raise InputError(
             f"The heights of this tree are too {size} for 64-bit numbers. "
             "Express the data in other units."

@@ -26,18 +26,15 @@ BATCH_CELLS, DRAWS = 1 << 18, 4099
 class Bisecting:
     def __init__(self, points: Points, weights: Array, seed: int, job: Job) -> None:
         self._points, self._weights, self._job, rng = points, weights, job, seeded(seed)
+        self.exponent = points.exponent * (1 if points.traits.linear else 2)
         self._spherical = points.formula == metrics.COSINE
         self._draws = rng.random((DRAWS, 2, TRIALS, 1))
         self._lots = np.asarray((points.rows * rng.random(points.width, np.float32)).sum(axis=1))
         """They settle ties at random, but alike for identical rows."""
 
     def heights(self, groups: Sequence[Array]) -> list[float]:
-        points = self._points
-
         def work(members: Array, weights: Array) -> Array:
-            squares = _batch(points, members, centred=True).sums_of_squares(weights)
-            with np.errstate(over="ignore", under="ignore"):
-                return np.asarray(np.ldexp(squares, points.exponent * (2 - points.traits.linear)))
+            return _batch(self._points, members, centred=True).sums_of_squares(weights)
 
         return self._in_batches(groups, work)
 

@@ -23,14 +23,13 @@ class Diana:
                 "weights or infinite distances. Use a linkage or, on features, "
                 f"{option('method', 'bisecting')}."
             )
-        self._square, self._exponent = np.zeros((n, n)), source.exponent
+        self._square, self.exponent = np.zeros((n, n)), source.exponent
         self._square[np.triu(np.ones((n, n), bool), 1)] = source.condensed(job)
         self._square += self._square.T
         self._known: dict[int, tuple[Array, Array, Array]] = {}
 
     def heights(self, groups: Sequence[Array]) -> list[float]:
-        diameters = (self._square[own, self._facts(own)[1]].max() for own in groups)
-        return [float(np.ldexp(diameter, self._exponent)) for diameter in diameters]
+        return [self._square[own, self._facts(own)[1]].max() for own in groups]
 
     def splits(self, groups: Sequence[Array]) -> list[Array]:
         return list(map(self._splinter, groups))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from agglo.build import prepare_with
-from agglo.core.errors import InputError, known_name, whole_number
+from agglo.core.errors import known_name, whole_number
 from agglo.core.records import Array
 from agglo.core.runtime.job import Job
+from agglo.engines.merges import in_users_units
 from agglo.methods.bisecting import Bisecting
 from agglo.methods.diana import Diana
 from agglo.methods.kmeans import points_with_means
@@ -22,6 +23,9 @@ METHODS = ("bisecting", "diana")
 
 class Splitter(Protocol):
     """A group is its rows, in order."""
+
+    exponent: int
+    """A height in the user's units is one of these times 2 ** exponent."""
 
     def heights(self, groups: Sequence[Array]) -> list[float]: ...
 
@@ -100,11 +104,9 @@ def divided(prepared: Prepared, k: int | None, method: str, seed: int, job: Job)
         for node in leaves:
             owners[groups[node]] = numbers[node]
         leaf_of_row = owners[:n] if leaf_of_row is None else owners[leaf_of_row]
-    levels, notes = np.maximum.accumulate(heights[::-1]), tuple(prepared.notes)
-    if np.isinf(levels).any():
-        raise InputError("The sums of squares are too large for 64-bit numbers. Use other units.")
+    levels = in_users_units(np.maximum.accumulate(heights[::-1]), splitter.exponent)
     parts = merges, levels, np.array(sizes[count:], np.int64), None
-    return Tree(*parts, prepared.names, notes, method, origin, leaf_of_row)
+    return Tree(*parts, prepared.names, tuple(prepared.notes), method, origin, leaf_of_row)
 
 
 class Group(NamedTuple):

@@ -67,12 +67,14 @@ def _by_tree(points: Points, rows: Array, among: Array, p: float, job: Job) -> t
     places, firsts = np.unique(points.values(among), axis=0, return_index=True)
     tree, here, among = KDTree(places), points.values(rows), among[firsts]
     found, distances = np.empty(len(rows), np.int64), np.empty(len(rows))
+    zero = metrics.squares_within(points.formula, 0.0) ** 0.5 if points.traits.squares else 0.0
 
     def search(part: slice) -> None:
         two, at = tree.query(here[part], 2, p=p)
         found[part], distances[part] = among[at[:, 0]], two[:, 0]
-        tied = part.start + np.flatnonzero(two[:, 1] <= ceiling(two[:, 0]))
-        balls = tree.query_ball_point(here[tied], ceiling(distances[tied]), p=p)
+        radii = np.maximum(ceiling(two[:, 0]), zero)
+        tied = part.start + np.flatnonzero(two[:, 1] <= radii)
+        balls = tree.query_ball_point(here[tied], radii[tied - part.start], p=p)
         found[tied] = [among[ball].min() for ball in balls]
 
     job.each(search, spans(len(rows), 4096), FIRST_SCAN)

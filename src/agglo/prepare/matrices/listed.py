@@ -46,11 +46,9 @@ def matrix_entries(matrix: Any, what: str) -> Entries:
         cells = matrix.tocoo(copy=matrix.format == "bsr")
         if matrix.format == "bsr":
             cells.eliminate_zeros()  # Those only fill up its blocks.
-        ends, values, lopsided = (
-            (cells.row, cells.col),
-            numbers(cells.data, what),
-            checks.NOISE,
-        )
+        ends = (cells.row, cells.col)
+        values = numbers(cells.data, what)
+        lopsided = checks.NOISE
     a, b = (side.astype(np.int32) for side in ends)
     return Entries(
         n, a, b, values.astype(np.float64), lambda at: f"cell ({a[at]}, {b[at]})", lopsided

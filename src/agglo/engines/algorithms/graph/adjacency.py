@@ -52,11 +52,9 @@ def new_graph(
     """`firsts` has each item's row, if the items are not in the order of their rows."""
     n, rows = len(weights), np.arange(len(weights))
     degrees = np.bincount(pairs.low, minlength=n) + np.bincount(pairs.high, minlength=n)
-    segments, chains, nodes = (
-        np.zeros(n + 1, SEGMENT),
-        np.empty(2 * n, CHAIN),
-        np.empty(2 * n, NODE),
-    )
+    segments = np.zeros(n + 1, SEGMENT)
+    chains = np.empty(2 * n, CHAIN)
+    nodes = np.empty(2 * n, NODE)
     segments["start"][1:], segments["next"], segments["writer"][:n] = degrees.cumsum(), NONE, rows
     chains["head"][:n], chains["tail"][:n], chains["length"][:n] = rows, rows, degrees
     nodes["weight"][:n], nodes["size"], nodes["place"] = weights, 1, NONE

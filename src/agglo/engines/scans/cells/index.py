@@ -96,10 +96,8 @@ class CellIndex:
                 own = self._cells[items, None]
                 cells = np.hstack([own, np.where(cells == own, NOTHING, cells)])
         found = np.full((n, count), NOTHING, np.int32)
-        estimates, scratch = (
-            np.full((n, count), np.inf, np.float32),
-            panels.new_scratch(self._panels),
-        )
+        estimates = np.full((n, count), np.inf, np.float32)
+        scratch = panels.new_scratch(self._panels)
         # The nearest cell comes first, so that little from the others enters the lines.
         for part in (cells[:, :1], cells[:, 1:]):
             visits = np.sort((part.astype(np.int64) << 32 | np.arange(n)[:, None])[part >= 0])
@@ -111,10 +109,8 @@ class CellIndex:
         return spans(count, max(min(CELLS_PER_TASK // self._width, count // 16, 4096), 64))
 
     def _index_of(self, centres: Array) -> "CellIndex":
-        items, size = (
-            np.arange(len(centres), dtype=np.int32),
-            min(CENTRES_PER_CELL, self._sizes.cell),
-        )
+        items = np.arange(len(centres), dtype=np.int32)
+        size = min(CENTRES_PER_CELL, self._sizes.cell)
         return CellIndex(
             lambda some: _plain(centres[some], NOTHING), items, size, self._sizes, self._job
         )

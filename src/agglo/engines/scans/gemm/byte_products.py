@@ -165,10 +165,8 @@ def multiply(_: Any, lines: Any, rows: Any, panel: Any, sums: Any) -> Any:
                         )
             for i, own in enumerate(totals):
                 for j, total in zip(columns, own, strict=True):
-                    value, out = (
-                        builder.load(total),
-                        vector_at(builder.gep(sums.data, [left]), i * PANEL + j),
-                    )
+                    value = builder.load(total)
+                    out = vector_at(builder.gep(sums.data, [left]), i * PANEL + j)
                     value = _widened(builder, value) if SHORT_SUMS else value
                     value = value if is_first else builder.add(value, builder.load(out, align=4))
                     builder.store(value, out, align=4)
@@ -178,15 +176,11 @@ def multiply(_: Any, lines: Any, rows: Any, panel: Any, sums: Any) -> Any:
             builder.gep(lines.data, [builder.mul(builder.sext(place, number), length)])
             for place in places
         ]
-        with cgutils.for_range_slice(builder, number(0), number(PANEL), number(AT_ONCE)) as (
-            left,
-            _,
-        ):
+        panel_parts = number(0), number(PANEL), number(AT_ONCE)
+        later_chunks = number(CHUNK), words, number(CHUNK)
+        with cgutils.for_range_slice(builder, *panel_parts) as (left, _):
             add_chunk(left, number(0), True)
-            with cgutils.for_range_slice(builder, number(CHUNK), words, number(CHUNK)) as (
-                first,
-                _,
-            ):
+            with cgutils.for_range_slice(builder, *later_chunks) as (first, _):
                 add_chunk(left, first, False)
 
     return types.void(lines, rows, panel, sums), generate

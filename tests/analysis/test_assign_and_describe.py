@@ -8,7 +8,7 @@ from support.checks import refused
 import agglo
 from agglo.analysis.assign import place
 from agglo.core.runtime.job import Job
-from agglo.engines.nearest import search
+from agglo.engines.nearest import search, sieves
 
 TABLE = pd.DataFrame(
     {
@@ -25,7 +25,9 @@ TABLE = pd.DataFrame(
 @pytest.mark.parametrize("width", [3, 20])
 def test_a_new_row_takes_the_label_of_the_first_nearest(metric, tree_pairs, width, monkeypatch):
     monkeypatch.setattr(search, "TREE_PAIRS", tree_pairs)
-    monkeypatch.setattr(search, "SIDE", 16)
+    monkeypatch.setattr(search, "LENGTH", 16)
+    monkeypatch.setattr(search, "HEIGHT", 8)
+    monkeypatch.setattr(sieves, "SIDE", 32)
     rng = np.random.default_rng(0)
     old, new = rng.integers(1, 6, (70, width)), rng.integers(1, 6, (50, width))
     clusters = agglo.cluster(old, metric=metric).cut(12)

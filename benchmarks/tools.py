@@ -248,7 +248,13 @@ def _documents() -> None:
         partial(call, "buckshot", k=50),
     )
     bare = partial(contenders.bare_products, linkage="", metric="")
-    row("dedupe, a mixture of 100,000 x 384", _with_copies, partial(call, "dedupe"), "bare products", bare)
+    row(
+        "dedupe, a mixture of 100,000 x 384",
+        _with_copies,
+        partial(call, "dedupe"),
+        "bare products",
+        bare,
+    )
 
 
 def _with_copies() -> Any:

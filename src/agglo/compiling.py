@@ -121,7 +121,11 @@ def _listed(rows: Callable[[int, int], Any]) -> Work:
 
 
 def _others(rows: Callable[[int, int], Any]) -> Work:
-    yield from _each(rows(2100, 8), "average single", metric="gower")
+    import pandas as pd
+
+    yield from _each(table := rows(2100, 8), "average single", metric="gower")
+    table[0, 0] = np.nan
+    yield pd.DataFrame(table), {"metric": "correlation"}
     yield from _each(
         [f"{number**2:x}" for number in range(5700)], "average single", metric="levenshtein"
     )

@@ -247,7 +247,7 @@ def test_the_kdtree_takes_its_widest_rows(linkage):
     assert_same_tree(cluster_with("kdtree", rows, linkage=linkage), expected)
 
 
-@pytest.mark.parametrize("gaps", [1, 40, 1500])
+@pytest.mark.parametrize("gaps", [1, 40, 1500, 6000])
 @pytest.mark.parametrize("engine", ["pairs", "matrix"])
 def test_correlation_with_few_gaps_or_many_is_that_of_pandas(gaps, engine):
     rng = np.random.default_rng(0)

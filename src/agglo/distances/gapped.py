@@ -1,8 +1,5 @@
 """Correlations over the columns that two rows share, from matrix products."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from agglo.core.records import Array
@@ -22,22 +19,23 @@ class Gapped:
         self.is_odd = self._absent.any(axis=1) | (lengths[:, 0] == 0)
         """Between two rows that are not, r is the plain product."""
 
-    def estimates(self, rows: Array, columns: Array | slice, finish: Callable[..., Any]) -> Array:
-        """1 - r, but for pairs under CANCELLED. `finish` acts as `missing.from_sums`."""
+    def estimates(self, rows: Array, columns: Array | slice) -> Array:
+        """1 - r, but for pairs under CANCELLED."""
         dots = self.units[rows] @ self.units[columns].T
         odd_rows, odd_columns = (np.flatnonzero(self.is_odd[side]) for side in (rows, columns))
         if 4 * len(odd_rows) > len(dots) or 4 * len(odd_columns) > dots.shape[1]:
-            return np.asarray(finish(dots, *self._sums(rows, columns)))
+            return np.asarray(missing.from_sums(dots, *self._sums(rows, columns)))
         down, across = dots[odd_rows], dots.take(odd_columns, 1)
         tile = np.subtract(1, dots, out=dots)
         if len(odd_rows):
-            tile[odd_rows] = finish(down, *self._sums(rows[odd_rows], columns))
+            tile[odd_rows] = missing.from_sums(down, *self._sums(rows[odd_rows], columns))
         if len(odd_columns):
-            tile[:, odd_columns] = finish(across, *self._sums(rows, np.r_[columns][odd_columns]))
+            sums = self._sums(rows, np.r_[columns][odd_columns])
+            tile[:, odd_columns] = missing.from_sums(across, *sums)
         return np.asarray(tile)
 
     def between(self, rows: Array, columns: Array) -> Array:
-        tile = self.estimates(rows, columns, missing.from_sums)
+        tile = self.estimates(rows, columns)
         i, j = np.divmod(np.flatnonzero(tile < missing.CANCELLED), len(columns))
         for part in spans(len(i), 1 + (1 << 20) // self.rows.shape[1]):
             sides = self.rows[rows[i[part]]].T, self.rows[columns[j[part]]].T

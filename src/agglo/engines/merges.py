@@ -93,7 +93,7 @@ def _found(
         return _joins(problem, own, backend) if compiled else choice.find_joins(problem, own), None
 
     kind = choice.kind_of(problem, run.plan)
-    if choice.takes_numpy(problem, run):
+    if choice.takes_numpy(problem, run, kind):
         began = time.perf_counter()
         with contextlib.suppress(HandOver):
             found = attempt(False)

@@ -13,7 +13,7 @@ CLASSES: dict[Tiling, Callable[[Any], Tiles]] = {
     Tiling.GRAM: gram.GramTiles,
     Tiling.SPARSE: sparse.SparseTiles,
     Tiling.BITS: bits.BitTiles.of,
-    Tiling.GAPS: missing_cells.GapTiles,
+    Tiling.GAPS: missing_cells.gap_tiles,
     Tiling.GIVEN: given.GivenTiles,
 }
 

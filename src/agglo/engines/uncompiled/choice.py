@@ -1,5 +1,8 @@
 """Whether NumPy is to build a tree, and its doing so."""
 
+import functools
+from enum import Enum
+
 import numpy as np
 
 from agglo.core.records import Joins
@@ -26,22 +29,25 @@ STEP, MERGING_PAIR, SPANNING_PAIR = 5e-5, 2.5e-8, 1e-9
 
 def kind_of(problem: Problem, plan: Plan) -> str:
     """Work of one kind runs the same kernels."""
-    source = problem.source
-    parts = [plan.route, plan.algorithm, plan.tiling, plan.space]
-    words: list[object] = [part.name for part in parts if part]
-    if source.width:
-        points = as_points(source)
-        words += [points.rows.dtype.name, "squares" if points.traits.squares else points.formula]
-        words += [min(points.width, 4)] * (plan.route is Route.KDTREE)
-    return "-".join(map(str, words))
+    kind = _named(plan.route, plan.algorithm, plan.tiling, plan.space)
+    if not problem.source.width:
+        return kind
+    points = as_points(problem.source)
+    kind += f"-{points.rows.dtype.char}-{'squares' if points.traits.squares else points.formula}"
+    return f"{kind}-{min(points.width, 4)}" if plan.route is Route.KDTREE else kind
+
+
+@functools.cache
+def _named(*parts: Enum | None) -> str:
+    return "-".join(part.name for part in parts if part)
 
 
 def gemm_kind(points: Points) -> str:
     """The GEMM scan's own kernels, which several kinds of work share."""
-    return f"{Route.GEMM.name}-{points.rows.dtype.name}"
+    return f"{Route.GEMM.name}-{points.rows.dtype.char}"
 
 
-def takes_numpy(problem: Problem, run: Run) -> bool:
+def takes_numpy(problem: Problem, run: Run, kind: str) -> bool:
     source, plan, n = problem.source, run.plan, len(problem.source)
     if plan.compiled is not None:
         return not plan.compiled
@@ -54,7 +60,7 @@ def takes_numpy(problem: Problem, run: Run) -> bool:
             return False
         seconds, pairs = seconds + pairs * (2 * _measuring(source) + PAIRING), MATRIX_ROWS**2 / 2
     seconds += pairs * (MERGING_PAIR if on_matrix else SPANNING_PAIR)
-    if policy.worth_compiling(kind_of(problem, plan), seconds, plan.route in FEW_KERNELS):
+    if policy.worth_compiling(kind, seconds, plan.route in FEW_KERNELS):
         return False
     size = 8 * pairs if on_matrix else size
     return size <= SURELY_FITS or size <= min(4 * MATRIX_ROWS**2, usable_memory() / 2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.measure import measure, print_header, print_row, show_seconds
+from benchmarks.shapes import growing_gaps
 
 Work = tuple[Callable[[], Any], Callable[[Any], Any]]
 """What loads the data, and what is timed on it."""
@@ -49,12 +50,6 @@ def with_sentinel() -> Any:
 
 def heavy_tails() -> Any:
     return np.random.default_rng(0).standard_cauchy((21_000, 4))
-
-
-def all_but_parallel() -> Any:
-    rows = np.ones((20_000, 16))
-    rows[:, 0] = np.cumsum(np.arange(len(rows)))
-    return rows
 
 
 def hub() -> Any:
@@ -137,9 +132,12 @@ CASES: dict[str, Any] = {
         far_groups, 21_000, 20, linkage="average"
     ),
     "21,000 x 4, heavy tails, average": _beside_blobs(heavy_tails, 21_000, 4, linkage="average"),
-    "20,000 x 16, all but parallel, cosine": _beside_blobs(
-        all_but_parallel, 20_000, 16, metric="cosine"
-    ),
+    **{
+        f"40,000 x {width}, all but parallel, cosine": _beside_blobs(
+            partial(growing_gaps, 40_000, width), 40_000, width, metric="cosine"
+        )
+        for width in (2, 16)
+    },
     "A hub of 5,601 x 5,600": _beside_blobs(hub, 5601, 5600),
     "assign, 12,902 embeddings to as many": (
         (partial(embeddings, 1), assign),

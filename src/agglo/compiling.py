@@ -76,6 +76,9 @@ def _each(data: Any, linkages: str, **options: Any) -> Work:
 def _narrow(rows: Callable[[int, int], Any]) -> Work:
     for width in (2, 3, 4):
         yield from _each(rows(6500, width), "ward single average centroid graph")
+        line = np.ones_like(rows(6500, width))
+        line[:, 0] = 1e9 + 1e3 * np.arange(len(line))
+        yield line, {"metric": "cosine"}
 
 
 def _wide(rows: Callable[[int, int], Any]) -> Work:

@@ -228,6 +228,14 @@ def test_sparse_rows_of_many_lengths_find_their_slightest_strangers(linkage):
     assert_same_tree(cluster_with("inverted", rows, **options), expected)
 
 
+@pytest.mark.parametrize("length", [None, 1])
+def test_a_line_of_rows_that_tie_at_zero_is_taken_in_row_by_row(length):
+    rows = np.column_stack([1e9 + 1e3 * np.random.default_rng(0).permutation(590), np.ones(590)])
+    rows[::50, 1] = 1e8 * np.arange(12)
+    expected = cluster_with("small", rows, metric="cosine").to_scipy()
+    assert_same_tree(cluster_with("kdtree", rows, length, metric="cosine"), expected)
+
+
 def test_bits_stay_bytes_and_serve_as_floats_do(tmp_path):
     rows = np.random.default_rng(0).random((150, 200)) < 0.1
     bits, floats = (agglo.cluster(own, metric="jaccard").cut(4) for own in (rows, 1.0 * rows))

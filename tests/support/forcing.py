@@ -37,6 +37,7 @@ TINY = {
     "gemm_side": 8,
     "leaf_size": 2,
     "searches_per_task": 4,
+    "small_rounds": 2,
     "cells_per_call": 64,
 }
 needs_sieve = pytest.mark.skipif(not byte_products.AVAILABLE, reason="the sieve needs AVX2")

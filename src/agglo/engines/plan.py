@@ -116,7 +116,8 @@ class Sizes(NamedTuple):
     """About how many of them a cluster reads, in an approximate scan of the inverted index."""
     leaf_size: int = 20
     searches_per_task: int = 2048
-    """These two are the k-d tree's."""
+    small_rounds: int = 64
+    """These three are the k-d tree's. After so many small rounds, scans stay in compiled code."""
     cells_per_call: int = 1 << 22
     """The matrix algorithm returns to Python this often, for Ctrl-C and the progress bar."""
     chain_edges: int = 2048

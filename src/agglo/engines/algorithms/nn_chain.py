@@ -7,7 +7,7 @@ chains only fill the batch, and get effort in proportion to the merges of the ro
 hub or a long line of growing gaps costs what it changes, and not n for every merge.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from agglo.engines.algorithms import mutual_pairs
 from agglo.engines.algorithms.resuming import start_or_resume
 from agglo.engines.plan import LONGEST_LIST
 from agglo.engines.run import Run
-from agglo.engines.scans import Scan
+from agglo.engines.scans import Index, MomentScan, Scan, absorb_one, refill_one
 from agglo.engines.shortlists.inheritance import inherit
 from agglo.engines.shortlists.lists import (
     DEAD,
@@ -29,6 +29,8 @@ from agglo.engines.shortlists.lists import (
     record_merge,
 )
 from agglo.engines.spaces import Space, effort, join
+from agglo.engines.spaces.moments import Moments
+from agglo.jit import policy
 from agglo.jit.kernels import inline, kernel, signed
 from agglo.rules import linkages
 
@@ -39,6 +41,8 @@ EFFORT_PER_ROUND = 1 << 26
 STEP_EFFORT = 64
 WORTH_WAITING, PRODUCTIVE = 256, 16
 """A batch of 256 clusters or more waits for its scan while a round makes a merge for every 16."""
+FEW, ROUND_SECONDS = 16, 1e-4
+"""A round that makes no more than so many merges is not worth its return to Python: this long."""
 MERGED, DEPTH, MARK, FRONT, QUEUED = range(5)
 
 
@@ -86,7 +90,7 @@ def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int)
     merged = start_or_resume(state, joins, space, scan, run, stage)
     if run.sizes.round_clusters and not chains.tally[DEPTH]:
         merged = mutual_pairs.merge_all(lists, space, scan, run, joins, merged, few, done)
-    chains.tally[MERGED], scanned_at, recent = merged, merged, n
+    chains.tally[MERGED], scanned_at, recent, streak = merged, merged, n, 0
     while merged < len(joins.low) and len(live) - merged > few:
         credit = max(recent, merged - scanned_at)
         count = _round(lists, space, chains, joins, 256 + 64 * credit, 32 + 4 * credit)
@@ -97,8 +101,38 @@ def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int)
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(chains.pending[:count])
+            streak = streak + 1 if recent <= FEW else 0
+            if streak > run.sizes.small_rounds and scan.local and isinstance(space, Moments):
+                _stay_compiled(cast(MomentScan, scan), lists, space, chains, joins, streak)
+                merged = scanned_at = int(chains.tally[MERGED])
         done(merged)
     return joins.take(slice(merged))
+
+
+def _stay_compiled(
+    scan: MomentScan, lists: Shortlists, moments: Moments, chains: Chains, joins: Joins, streak: int
+) -> None:
+    """Where one cluster takes in row after row, scan without returning, if that pays to compile."""
+    kind = f"ONE-CHAIN-{moments.rows.dtype.char}-{min(moments.rows.shape[1], 4)}"
+    if policy.worth_compiling(kind, streak * ROUND_SECONDS, has_few_kernels=True):
+        rounds = scan.tidy() // 4
+        _rounds_with_scans(scan.index, lists, moments, chains, joins, rounds)
+        scan.tidy()
+        policy.count_compiled(kind)
+
+
+@kernel
+def _rounds_with_scans(
+    index: Index, lists: Shortlists, moments: Moments, chains: Chains, joins: Joins, rounds: int
+) -> None:
+    for _ in range(rounds):
+        before = chains.tally[MERGED]
+        count = _round(lists, moments, chains, joins, signed(1), signed(1))
+        for step in range(before, chains.tally[MERGED]):
+            heir = find(lists.parents, joins.low[step])
+            absorb_one(index, moments, signed(heir), signed(joins.high[step]))
+        for i in range(count):
+            refill_one(index, lists, moments, signed(chains.pending[i]))
 
 
 @inline

@@ -133,6 +133,19 @@ def _floor_row(lists: Shortlists, cluster: int) -> int:
 
 
 @inline
+def _first_row(tree: KdTree, lists: Shortlists, node: int) -> int:
+    """A bound on the node's first rows. Merges take rows out, so it is raised at each look."""
+    nodes, left, first = tree.nodes, tree.nodes[node, LEFT], lists.first_rows[NONE]
+    if left:
+        first = min(nodes[left, FIRST], nodes[left + 1, FIRST])
+    else:
+        for place in range(nodes[node, START], nodes[node, START] + nodes[node, COUNT]):
+            first = min(first, lists.first_rows[tree.slots[place]])
+    nodes[node, FIRST] = first
+    return signed(first)
+
+
+@inline
 def _search(
     tree: KdTree,
     lists: Shortlists,
@@ -156,7 +169,8 @@ def _search(
     limit = squares_within(formula, ceiling(floor_of(lists, cluster)))
     zero = squares_within(formula, 0.0)
     stack, size = on_stack(DEEPEST, np.uint32), 1
-    done = stack[0] = unsigned(tree.leaves[cluster])
+    # Among ties at zero the lowest rows win, and those are found from the root.
+    done = stack[0] = unsigned(tree.leaves[cluster] if limit > zero else 0)
     while size or done:
         if size:
             size -= 1
@@ -171,7 +185,7 @@ def _search(
             continue
         # Thousands of rows may tie at zero without being equal. Then only lower rows can enter.
         tied = limit <= zero
-        if tied and nodes[node, FIRST] >= _floor_row(lists, cluster):
+        if tied and _first_row(tree, lists, signed(node)) >= _floor_row(lists, cluster):
             continue
         if nodes[node, LEFT]:
             rightward = here[unsigned(nodes[node, AXIS])] >= box[CUT]

@@ -209,12 +209,13 @@ def test_jaccard_counts_the_bits_of_every_word(engine, kind):
     assert_same_tree(tree, agglo.cluster(distances=pdist(rows, "jaccard")).to_scipy())
 
 
-@pytest.mark.parametrize("linkage", ["single", "average", "graph"])
+@pytest.mark.parametrize("linkage", ["single", "average", "group-average", "graph"])
 @pytest.mark.parametrize("zero", [slice(0, None, 3), slice(1, 40), slice(5, None)], ids=str)
 @pytest.mark.parametrize("length", [None, 1, 3])
 def test_zero_rows_under_cosine_need_no_scan(linkage, zero, length):
     rows = np.random.default_rng(0).integers(-1, 2, (200, 9)).astype(float)
     rows[zero], options = 0, {"linkage": linkage, "metric": "cosine"}
+    options["weights"] = 1 + np.arange(200) % 3
     expected = cluster_with("small", rows, **options).to_scipy()
     assert_same_tree(cluster_with("gemm", rows, length, **options), expected)
 

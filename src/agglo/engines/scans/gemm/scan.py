@@ -27,6 +27,7 @@ from agglo.engines.shortlists.lists import (
 from agglo.engines.shortlists.settling import revalue, settle
 from agglo.engines.spaces.moments import Moments
 from agglo.jit.kernels import kernel, signed
+from agglo.rules import linkages
 
 
 class Products(Protocol):
@@ -59,6 +60,8 @@ class GemmScan:
         self._points, self._lists, self._moments = points, lists, moments
         self._run, self._job, self._cap = run, run.job, cap
         self._ungrouped = np.arange(len(points), dtype=np.int32)
+        self._is_zero = (points.extras > 0) & (not linkages.is_weighed(moments.rule))
+        """Under cosine such a row is 1 from every cluster, unless masses scale the value."""
         self._axes: Array | None = None
         self._here: LocalProducts | None = None
         here = self._indexed()
@@ -70,13 +73,12 @@ class GemmScan:
 
     def start(self) -> None:
         if self._there is None:
-            is_zero = self._points.extras[self.index.slots] > 0
-            self._indexed().first_scan(self._ungrouped, np.where(is_zero, 0, np.inf))
+            limits = np.where(self._is_zero[self.index.slots], 0, np.inf)
+            self._indexed().first_scan(self._ungrouped, limits)
         else:
             self._there.first_scan(self._ungrouped)
-        self._settle(
-            self._without_zero_rows(live_slots(self._lists), self._ungrouped), self._ungrouped
-        )
+        scanned = self._without_zero_rows(live_slots(self._lists), self._ungrouped)
+        self._settle(scanned, self._ungrouped)
         if self._there is None and self._run.sizes.round_clusters:
             # Over half the merges now follow without a scan, and they need the memory.
             self._here = None
@@ -140,9 +142,9 @@ class GemmScan:
         return self._here
 
     def _without_zero_rows(self, pending: Array, groups: Array) -> Array:
-        """Under cosine those are 1 from everything, so they list the first cluster unscanned."""
+        """Those tie with all clusters, so they list the first one without a scan."""
         lists = self._lists
-        is_zero = (self._points.extras[pending] > 0) & (lists.versions[pending] == 0)
+        is_zero = self._is_zero[pending] & (lists.versions[pending] == 0)
         if len(zero := pending[is_zero]):
             live = live_slots(lists)
             second = live[np.argmax(groups[live] != groups[live[0]])]

@@ -225,16 +225,16 @@ def build(
         merges = build_merges(problem, Run(chosen, job, saves), backend)
     if chosen.approximate:
         notes.append(exactness.approximate_note(problem, merges.audited))
-    return dressed(Tree(*merges[:4], exact=not chosen.approximate), prepared, notes)
+    return dressed(merges[:4], not chosen.approximate, prepared, notes)
 
 
-def dressed(bare: Tree, prepared: Prepared, notes: list[str]) -> Tree:
-    """A tree of the leaves, with the input's rows, names and origin."""
-    edges, leaf_of_row = bare.edges, prepared.leaf_of_row
+def dressed(arrays: Sequence[Any], exact: bool, prepared: Prepared, notes: list[str]) -> Tree:
+    """From the leaves' merges, heights, sizes and edges, with the input's names and origin."""
+    (merges, heights, sizes, edges), leaf_of_row = arrays, prepared.leaf_of_row
     if edges is not None and leaf_of_row is not None:
         edges = np.flatnonzero(leaf_of_row >= 0)[edges]
     about = prepared.names, tuple(notes), prepared.linkage.name, prepared.origin, leaf_of_row
-    return Tree(bare.merges, bare.heights, bare.sizes, edges, *about, bare.exact)
+    return Tree(merges, heights, sizes, edges, *about, exact)
 
 
 def linkage(

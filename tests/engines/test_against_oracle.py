@@ -92,6 +92,16 @@ def test_other_metrics(linkage, metric, data):
     check_every_engine(rows, linkage, metric, weights, length)
 
 
+@pytest.mark.parametrize("linkage", ["single", "complete", "average"])
+@pytest.mark.parametrize("metric", ["spearman", "abs-correlation", "abs-spearman"])
+@given(data=st.data())
+def test_ranks_and_correlations_without_signs(linkage, metric, data):
+    rows, weights, length = data.draw(problems([*shapes.ANY_METRIC, shapes.huge, shapes.tiny]))
+    engines = ["textbook", "small", "numpy", "matrix", "pairs"]
+    engines += ["gemm"] * (metric == "spearman" and linkage != "complete")
+    check_every_engine(rows, linkage, metric, weights, length, engines)
+
+
 @pytest.mark.parametrize("linkage", ON_DISTANCES)
 @given(data=st.data(), square=st.booleans(), size=st.sampled_from([1, 2.0**600, 2.0**-600]))
 def test_given_distances(linkage, data, square, size):

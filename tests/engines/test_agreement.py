@@ -258,11 +258,27 @@ def test_the_kdtree_takes_its_widest_rows(linkage):
 
 @pytest.mark.parametrize("gaps", [1, 40, 1500, 6000])
 @pytest.mark.parametrize("engine", ["pairs", "matrix"])
-def test_correlation_with_few_gaps_or_many_is_that_of_pandas(gaps, engine):
+@pytest.mark.parametrize("metric", ["correlation", "abs-correlation"])
+def test_correlation_with_few_gaps_or_many_is_that_of_pandas(gaps, engine, metric):
     rng = np.random.default_rng(0)
-    rows = rng.normal(size=(30, 40))[rng.integers(30, size=700)]
+    rows = rng.normal(size=(30, 40))[rng.integers(30, size=700)] * rng.choice([-1, 1], (700, 1))
     rows += rng.normal(size=rows.shape) * 10.0 ** rng.integers(-3, 1, (700, 1))
     rows.flat[rng.choice(rows.size, gaps, False)] = np.nan
-    expected = squareform(1 - pd.DataFrame(rows.T).corr().to_numpy(), checks=False)
-    tree = cluster_with(engine, pd.DataFrame(rows), metric="correlation")
+    r = pd.DataFrame(rows.T).corr().to_numpy()
+    expected = squareform(1 - (r if metric == "correlation" else abs(r)), checks=False)
+    tree = cluster_with(engine, pd.DataFrame(rows), metric=metric)
     assert_same_tree(tree, agglo.cluster(distances=expected).to_scipy(), 1e-7)
+
+
+@pytest.mark.parametrize("gaps", [0, 1, 40, 900])
+@pytest.mark.parametrize("metric", ["spearman", "abs-spearman"])
+def test_spearman_ranks_each_pair_on_the_columns_that_it_shares(gaps, metric):
+    rng = np.random.default_rng(gaps)
+    rows = rng.normal(size=(150, 25)).round(1)
+    rows[7], rows[8] = 3.0, -np.exp(rows[9])
+    rows.flat[rng.choice(rows.size, gaps, False)] = np.nan
+    r = pd.DataFrame(rows.T).corr("spearman").fillna(0).to_numpy()
+    expected = squareform(1 - (r if metric == "spearman" else abs(r)), checks=False)
+    tree = agglo.cluster(pd.DataFrame(rows), metric=metric)
+    np.testing.assert_allclose(tree.origin.source.condensed(Job(1)), expected, atol=1e-13)
+    assert_same_tree(cluster_with("pairs", pd.DataFrame(rows), metric=metric), tree.to_scipy())

@@ -46,6 +46,14 @@ def centred(x):
     return [a - mean if min(x) < max(x) else ZERO for a in x]
 
 
+def ranks(x):
+    return [sum((b < a) + Decimal(b == a) / 2 for b in x) for a in x]
+
+
+def absolute(x, y):
+    return min(cosine(x, y), cosine(x, [-b for b in y]))
+
+
 def distance(metric, x, y):
     gaps = [abs(a - b) for a, b in zip(x, y, strict=True)]
     either = sum(a != 0 or b != 0 for a, b in zip(x, y, strict=True))
@@ -63,6 +71,9 @@ def distance(metric, x, y):
         ),
         "cosine": lambda: cosine(x, y),
         "correlation": lambda: cosine(centred(x), centred(y)),
+        "abs-correlation": lambda: absolute(centred(x), centred(y)),
+        "spearman": lambda: cosine(centred(ranks(x)), centred(ranks(y))),
+        "abs-spearman": lambda: absolute(centred(ranks(x)), centred(ranks(y))),
     }[metric]()
 
 

@@ -22,6 +22,7 @@ from agglo.distances.products import Columns
 from agglo.engines.plan import USUAL
 from agglo.prepare.points import to_points
 from agglo.rules import metrics
+from agglo.rules.missing import without_sign
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.tree import Tree, tree_of
 
@@ -210,7 +211,7 @@ def _resampler(tree: Tree, points: Points) -> Callable[[Array], Source]:
     """From the columns that were drawn, to what the next tree is built on."""
     assert tree.origin is not None
     recipe = tree.origin.recipe
-    by_products = points.traits.squares or recipe.traits.centred
+    by_products = (points.traits.squares or recipe.traits.centred) and not recipe.traits.ranked
     if by_products and not points.sparse and tree.n <= USUAL.small_rows:
         return _by_products(points, recipe.traits.centred)
     if recipe.traits.categories:
@@ -235,7 +236,8 @@ def _by_products(points: Points, centred: bool) -> Callable[[Array], Source]:
     def resampled(drawn: Array) -> Source:
         counts = np.bincount(drawn, minlength=points.width)
         if not points.traits.norm:
-            return Distances(columns.cosines(counts, centred)[0][upper], starts)
+            cells = columns.cosines(counts, centred)[0][upper]
+            return Distances(without_sign(cells) if points.traits.signless else cells, starts)
         return Distances(
             metrics.finish(points.formula, columns.squares(counts)[upper], 0, 2), starts
         )

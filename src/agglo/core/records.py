@@ -14,6 +14,12 @@ def condensed_starts(n: int) -> Array:
     return (rows * (2 * n - 3 - rows) >> 1) - 1
 
 
+def store_strip(cells: Array, starts: Array, first: int, strip: Array) -> None:
+    """Put in condensed order the values from a run of rows to all the rows after its first."""
+    for i, start in enumerate(starts[first : first + len(strip)].tolist()):
+        cells[start + first + i + 1 : start + len(starts)] = strip[i, i:]
+
+
 def pair_codes(low: Array, high: Array) -> Array:
     """One number for each pair, which sorts as the pairs do."""
     return np.asarray(low.astype(np.int64) << 32 | high)

@@ -20,7 +20,8 @@ class Tiling(Enum):
     GRAM = "dense rows, by float64 products"
     SPARSE = "sparse rows, through an index of the columns"
     BITS = "dense rows of 0 and 1, as bits"
-    GAPS = "dense rows that may have missing cells"
+    GOWER = "measurements and categories, which may have missing cells"
+    CORRELATION = "correlations of rows that have missing cells, or without their signs"
     GIVEN = "read from the user's matrix"
 
 

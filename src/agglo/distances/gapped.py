@@ -10,8 +10,8 @@ from agglo.rules import missing
 class Gapped:
     """Rows with NaN for their gaps. Each is centred and of length 1, over the cells that it has."""
 
-    def __init__(self, rows: Array) -> None:
-        self.rows, self._absent = rows, np.isnan(rows)
+    def __init__(self, rows: Array, signless: bool) -> None:
+        self.rows, self.signless, self._absent = rows, signless, np.isnan(rows)
         counts = np.maximum(np.sum(~self._absent, axis=1, keepdims=True), 1)
         units = np.nan_to_num(rows - np.nansum(rows, axis=1, keepdims=True) / counts)
         lengths = np.sqrt(np.vecdot(units, units))[:, None]
@@ -36,10 +36,11 @@ class Gapped:
 
     def between(self, rows: Array, columns: Array) -> Array:
         tile = self.estimates(rows, columns)
+        tile = missing.without_sign(tile) if self.signless else tile
         i, j = np.divmod(np.flatnonzero(tile < missing.CANCELLED), len(columns))
         for part in spans(len(i), 1 + (1 << 20) // self.rows.shape[1]):
             sides = self.rows[rows[i[part]]].T, self.rows[columns[j[part]]].T
-            tile[i[part], j[part]] = missing.correlation(*sides)
+            tile[i[part], j[part]] = missing.correlation(*sides, self.signless)
         return tile
 
     def _sums(self, rows: Array, columns: Array | slice) -> tuple[Array, ...]:

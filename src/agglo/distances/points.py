@@ -10,10 +10,11 @@ import numpy as np
 
 from agglo.core.errors import InputError, option
 from agglo.core.places import pair_named
-from agglo.core.records import Array, condensed_starts
+from agglo.core.records import Array, condensed_starts, store_strip
 from agglo.core.runtime.job import Job, spans
 from agglo.distances import MEASURING, Source, Tiling, products
 from agglo.distances.gapped import Gapped
+from agglo.distances.ranks import Reranked
 from agglo.rules import metrics, missing
 from agglo.rules.linkages import Linkage
 from agglo.rules.metrics import MetricArgument
@@ -72,7 +73,9 @@ class Points:
             return Tiling.NUMPY
         if self.formula == metrics.JACCARD:
             return Tiling.BITS
-        return Tiling.GAPS if self.traits.skips else Tiling.DENSE
+        if self.traits.skips:
+            return Tiling.CORRELATION if self.traits.correlates else Tiling.GOWER
+        return Tiling.DENSE
 
     def values(self, which: Array | slice = slice(None)) -> Array:
         """These rows, dense and in float64."""
@@ -90,7 +93,11 @@ class Points:
 
     @functools.cached_property
     def gapped(self) -> Gapped:
-        return Gapped(self.rows)
+        return Gapped(self.rows, self.traits.signless)
+
+    @functools.cached_property
+    def _correlations(self) -> Gapped | Reranked:
+        return Reranked(self.gapped) if self.traits.reranks else self.gapped
 
     def typical_row(self) -> Array:
         """An origin among the rows, which no outlier can drag away."""
@@ -128,8 +135,7 @@ class Points:
 
         def fill(part: slice) -> None:
             tile = strip(part) if strip else self.block(rows[part], rows[part.start + 1 :])
-            for i, row in enumerate(rows[part]):
-                cells[starts[row] + row + 1 : starts[row] + n] = tile[i, i:]
+            store_strip(cells, starts, part.start, tile)
 
         if callable(self.metric):
             # One row at a time, so no pair is computed twice; one thread, as it may expect that.
@@ -138,7 +144,7 @@ class Points:
                 job.progress.report(MEASURING, starts[part.start] + n, len(cells))
         else:
             height = max(1, CELLS_PER_STEP // 2 // n // max(1, self.width // 64))
-            if self._suits_products or self.formula == metrics.PAIRWISE_CORRELATION:
+            if self._suits_products or self.traits.correlates:
                 job.use_blas()
                 height = 128 if self.sparse else min(32 + self.width // 4, 128)
             job.each(fill, spans(n - 1, min(height, 128)), MEASURING)
@@ -195,8 +201,8 @@ class Points:
 
     def measure(self, rows: Array, columns: Array) -> Any:
         """As `block`, for a part that is small enough, and unchecked."""
-        if self.formula == metrics.PAIRWISE_CORRELATION:
-            return self.gapped.between(rows, columns)
+        if self.traits.correlates:
+            return self._correlations.between(rows, columns)
         if self.formula == metrics.JACCARD and not self.sparse:
             x, y = packed(self.rows[rows]), packed(self.rows[columns])
             squares: Any = np.zeros((len(x), len(y)), np.int32)
@@ -212,7 +218,7 @@ class Points:
         if self._suits_products:
             squares = products.squares_between(x, y)
         elif self.traits.skips:
-            return missing.distance(self.formula, x.T[:, :, None], np.ascontiguousarray(y.T))
+            return missing.gower(x.T[:, :, None], np.ascontiguousarray(y.T))
         elif self.traits.squares:
             squares = products.squares_by_columns(x.T, np.ascontiguousarray(y.T))
         else:

@@ -15,7 +15,6 @@ from agglo.distances import Source, Tiling
 from agglo.distances.points import as_points
 from agglo.engines.problem import Problem
 from agglo.engines.resolution import resolution_of
-from agglo.rules import metrics
 from agglo.rules.linkages import LINKAGES, Linkage
 
 
@@ -167,7 +166,8 @@ HEAP_SIZES = Sizes(list_length=4, sieve_share=0)
 TILE_SIDES = {
     Tiling.DENSE: 512,
     Tiling.GIVEN: 512,
-    Tiling.GAPS: 512,
+    Tiling.GOWER: 512,
+    Tiling.CORRELATION: 512,
     Tiling.GRAM: 768,
     Tiling.SPARSE: 1024,
 }
@@ -252,12 +252,13 @@ def _quickest(source: Source, linkage: Linkage, approximate: bool, limits: Thres
     if has_sums and (approximate or as_points(source).shared_columns() < limits.shared_columns):
         return Route.INVERTED
     most = limits.matrix_rows
-    is_costly = tiling is Tiling.GAPS and as_points(source).formula == metrics.PAIRWISE_CORRELATION
+    is_costly = tiling is Tiling.CORRELATION
     is_costly = is_costly and as_points(source).gapped.is_odd.mean() > limits.gapped_share
     if is_costly or (width >= limits.wide_columns and tiling is not Tiling.SPARSE):
         most = limits.wide_rows
     if tiling is Tiling.NUMPY:
-        most = limits.wide_rows if source.traits.strings else limits.uncompiled_rows
+        is_slow = source.traits.strings or source.traits.reranks
+        most = limits.wide_rows if is_slow else limits.uncompiled_rows
     return Route.PAIRS if linkage.needs_no_matrix and n > most else Route.MATRIX
 
 
@@ -298,7 +299,9 @@ def _allows_kdtree(source: Source, linkage: Linkage) -> bool:
 
 def _copies_are_alike(source: Source) -> bool:
     """Pooling needs identical rows to be 0 apart. With gaps, or by a function, they may not be."""
-    if source.tiling is Tiling.GAPS:
+    if source.tiling is Tiling.CORRELATION:
+        return not as_points(source).gapped.is_odd.any()
+    if source.tiling is Tiling.GOWER:
         return not np.isnan(as_points(source).rows).any()
     return source.tiling in (Tiling.DENSE, Tiling.SPARSE, Tiling.BITS) or source.traits.strings
 

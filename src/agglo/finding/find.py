@@ -122,7 +122,9 @@ def found(
     is_whole = winner is not None and winner.trial.tree.n == len(problem.source)
     is_plain = running.backend is running.checkpoint is None and not prepared.linkage.approximate
     if winner and is_whole and is_plain:
-        tree = build.dressed(winner.trial.tree, prepared, prepared.notes)
+        bare = winner.trial.tree
+        arrays = bare.merges, bare.heights, bare.sizes, bare.edges
+        tree = build.dressed(arrays, bare.exact, prepared, prepared.notes)
     else:
         tree = build.build(prepared, job, running.backend, running.checkpoint)
     tree = tree.reordered(threads=job.threads) if running.optimal_ordering else tree

@@ -14,6 +14,27 @@ from agglo.rules.metrics import MetricArgument
 
 NAMED_POWERS = {1.0: "cityblock", 2.0: "euclidean", math.inf: "chebyshev"}
 
+CALLED_HERE = {
+    "linkage": {
+        "ward.d2": "ward",
+        "upgma": "average",
+        "mcquitty": "weighted",
+        "wpgma": "weighted",
+        "upgmc": "centroid",
+        "wpgmc": "median",
+    },
+    "metric": {
+        "pearson": "correlation",
+        "cor": "correlation",
+        "abscor": "abs-correlation",
+        "uncentered": "cosine",
+        "bray": "braycurtis",
+        "maximum": "chebyshev",
+        "binary": "jaccard",
+    },
+}
+"""The names that R's packages use, and ours for the same."""
+
 
 class Options(NamedTuple):
     """What the user asked for. None leaves the choice to the data."""
@@ -89,8 +110,9 @@ def checked_options(
     neighbors: Any = None,
     approximate: Any = False,
 ) -> Options:
-    if str(linkage).lower() == "ward.d2":
-        raise InputError(f"R's ward.D2 is called {option('linkage', 'ward')} here.")
+    for kind, name in (("linkage", linkage), ("metric", metric)):
+        if isinstance(name, str) and (ours := CALLED_HERE[kind].get(name.lower())):
+            raise InputError(f"R's {name} is called {option(kind, ours)} here.")
     if str(linkage).lower() == "ward.d":
         raise InputError(
             "R's ward.D is not offered, as it is Ward's method only on squared distances. To "

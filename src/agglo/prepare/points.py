@@ -12,6 +12,7 @@ from agglo.core.errors import InputError, option
 from agglo.core.places import among, cell, rows_named
 from agglo.core.records import Array
 from agglo.distances.points import Points
+from agglo.distances.ranks import ranked
 from agglo.prepare import scaling
 from agglo.prepare.arrays import largest_size, locate
 from agglo.prepare.recipes import before_column_scales, with_logarithms
@@ -32,11 +33,10 @@ def to_points(
     if recipe.traits.of_strings:
         return _strings(rows, str(recipe.metric))
     rows, metric, formula = before_column_scales(rows, recipe), recipe.traits, recipe.traits.formula
-    if metric.centred and metric.skips_gaps and recipe.columns is not None and np.isnan(rows).any():
-        formula = metrics.PAIRWISE_CORRELATION
-    skips = metrics.FORMULAS[formula].skips and recipe.columns is not None
-    largest = 1.0 if skips else largest_size(rows)
-    if recipe.scale == "unit" and formula != metrics.PAIRWISE_CORRELATION:
+    skips = metric.skips_gaps and recipe.columns is not None and np.isnan(rows).any()
+    formula = int(metric.with_gaps or 0) if skips else formula
+    largest, correlates = 1.0 if skips else largest_size(rows), metrics.FORMULAS[formula].correlates
+    if recipe.scale == "unit" and not correlates:
         rows, blank = scaling.unit_rows(rows)
         _note_blank(blank, f"Zero rows stay zero under {option('scale', 'unit')}", notes)
     if recipe.centres is not None:
@@ -44,10 +44,10 @@ def to_points(
             rows = (with_logarithms(rows, recipe) - recipe.centres) / recipe.spreads
         if recipe.whitening is not None:
             rows = np.einsum("ij,jk->ik", rows, recipe.whitening, order="C")
-    n = rows.shape[0]
+    n, rows = rows.shape[0], ranked(rows) if metric.ranked else rows
     points = Points(rows, np.ones(n), np.zeros(n), formula, recipe.metric, recipe.p)
-    if formula == metrics.PAIRWISE_CORRELATION:
-        return _with_gaps(points, notes)
+    if correlates:
+        return _from_zero_to_one(points, notes)
     if metric.categories:
         return points
     if points.traits.norm:
@@ -90,9 +90,10 @@ def _between_texts(
     return function(texts[int(a[0])], texts[int(b[0])])
 
 
-def _with_gaps(points: Points, notes: list[str]) -> Points:
+def _from_zero_to_one(points: Points, notes: list[str]) -> Points:
     """Each row less one of its own values, and brought to a size of 1 or less."""
-    rows = points.rows / 2 - np.fmin.reduce(points.rows, axis=1, keepdims=True) / 2
+    rows = np.divide(points.rows, 2, dtype=np.float64)
+    rows -= np.fmin.reduce(rows, axis=1, keepdims=True)
     ranges = np.fmax.reduce(rows, axis=1)
     _note_blank(
         ~(ranges > 0), "Constant rows are at correlation distance 1 from every other", notes

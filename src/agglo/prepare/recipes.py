@@ -18,9 +18,10 @@ def fit_recipe(
 ) -> Recipe:
     """Complete a recipe that names its metric and scale. `nominal` is None for an array."""
     own = recipe.traits.own_scale
-    if (own or recipe.scale in scaling.FITTED_SCALES) and not isinstance(rows, np.ndarray):
-        named = option("metric", recipe.metric) if own else option("scale", recipe.scale)
-        instead = option("metric", "cosine") if own else option("scale", "unit")
+    fills = own or recipe.traits.ranked or recipe.traits.signless
+    if (fills or recipe.scale in scaling.FITTED_SCALES) and not isinstance(rows, np.ndarray):
+        named = option("metric", recipe.metric) if fills else option("scale", recipe.scale)
+        instead = option("metric", "cosine") if fills else option("scale", "unit")
         raise InputError(
             f"{named} would fill in the zeros of sparse rows. Use {instead}, or pass a dense array."
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 SQUARED, EUCLIDEAN, COSINE, HAVERSINE, CITYBLOCK, CHEBYSHEV, MINKOWSKI = range(7)
 HAMMING, JACCARD, SCIPY, GOWER, PAIRWISE_CORRELATION, GIVEN, LISTED, STRINGS = range(7, 15)
+ABSOLUTE_CORRELATION, PAIRWISE_RANKS, ABSOLUTE_RANKS = range(15, 18)
 """The formulas' codes. SCIPY also stands for a user's function, GIVEN for a user's matrix, and
 LISTED for a user's list of pairs."""
 MetricArgument = str | Callable[[Any, Any], float]
@@ -33,6 +34,10 @@ class Formula(NamedTuple):
     """It has compiled tiles for dense rows; and for sparse ones."""
     skips: bool = False
     """It skips missing cells, and is defined in `missing`."""
+    correlates: bool = False
+    signless: bool = False
+    reranks: bool = False
+    """It is 1 - r over the columns that two rows share; or 1 - |r|; of the ranks among those."""
     strings: bool = False
     """It compares strings, quickly though in no kernel of ours."""
     listed: bool = False
@@ -49,8 +54,10 @@ class Metric(NamedTuple):
     centred: bool = False
     whitened: bool = False
     """Each row has its mean taken off; or the columns are made uncorrelated."""
-    skips_gaps: bool = False
-    """Missing cells are skipped, and not filled in."""
+    ranked: bool = False
+    """Each row's values are replaced by their ranks."""
+    with_gaps: int | None = None
+    """The formula that skips missing cells. If there is none, they are filled in."""
     categories: bool = False
     on_earth: bool = False
     of_shares: bool = False
@@ -71,6 +78,14 @@ class Metric(NamedTuple):
         return self.categories or self.on_earth
 
     @property
+    def skips_gaps(self) -> bool:
+        return self.with_gaps is not None
+
+    @property
+    def signless(self) -> bool:
+        return FORMULAS[self.formula].signless
+
+    @property
     def of_strings(self) -> bool:
         return FORMULAS[self.formula].strings
 
@@ -79,8 +94,8 @@ def _flags(names: str) -> dict[str, Any]:
     return dict.fromkeys(names.split(), True)
 
 
-def _metric(formula: int, aliases: str = "", traits: str = "", **scales: Any) -> Metric:
-    return Metric(formula, tuple(aliases.split()), **_flags(traits) | scales)
+def _metric(formula: int, aliases: str = "", traits: str = "", **others: Any) -> Metric:
+    return Metric(formula, tuple(aliases.split()), **_flags(traits) | others)
 
 
 FORMULAS = {
@@ -95,25 +110,34 @@ FORMULAS = {
     JACCARD: Formula(compiled=True, sparse=True),
     SCIPY: Formula(),
     GOWER: Formula(compiled=True, skips=True),
-    PAIRWISE_CORRELATION: Formula(compiled=True, skips=True),
+    PAIRWISE_CORRELATION: Formula(**_flags("compiled skips correlates")),
+    ABSOLUTE_CORRELATION: Formula(**_flags("compiled skips correlates signless")),
+    PAIRWISE_RANKS: Formula(**_flags("skips correlates reranks")),
+    ABSOLUTE_RANKS: Formula(**_flags("skips correlates reranks signless")),
     GIVEN: Formula(compiled=True),
     LISTED: Formula(listed=True),
     STRINGS: Formula(strings=True),
 }
+_PEARSON, _SPEARMAN = "centred similarity overlap", "centred similarity overlap ranked capital"
 METRICS = {
     "euclidean": _metric(EUCLIDEAN, "e eu euclid l2", "capital"),
     "sqeuclidean": _metric(SQUARED, "sqe sqeuclid", twin_scale="none"),
     "seuclidean": _metric(EUCLIDEAN, "s se", own_scale="standard", twin_scale="standard"),
     "mahalanobis": _metric(EUCLIDEAN, "mah mahal", "capital whitened", own_scale="standard"),
     "cosine": _metric(COSINE, "cos", "similarity overlap", twin_scale="unit"),
-    "correlation": _metric(COSINE, "co", "centred skips_gaps similarity overlap"),
+    "correlation": _metric(COSINE, "co", _PEARSON, with_gaps=PAIRWISE_CORRELATION),
+    "abs-correlation": _metric(ABSOLUTE_CORRELATION, "", _PEARSON, with_gaps=ABSOLUTE_CORRELATION),
+    "spearman": _metric(COSINE, "", _SPEARMAN, with_gaps=PAIRWISE_RANKS),
+    "abs-spearman": _metric(ABSOLUTE_CORRELATION, "", _SPEARMAN, with_gaps=ABSOLUTE_RANKS),
     "cityblock": _metric(CITYBLOCK, "c cb cblock l1 manhattan"),
     "chebyshev": _metric(CHEBYSHEV, "ch cheb cheby chebychev", "capital"),
     "minkowski": _metric(MINKOWSKI, "m mi pnorm", "capital"),
     "hamming": _metric(HAMMING, "h ha hamm matching", "capital by_equality at_most_one"),
     "jaccard": _metric(JACCARD, "j ja jacc", "capital by_equality overlap at_most_one"),
     "haversine": _metric(HAVERSINE, "", "on_earth"),
-    "gower": _metric(GOWER, "", "capital skips_gaps categories at_most_one", own_scale="range"),
+    "gower": _metric(
+        GOWER, "", "capital categories at_most_one", with_gaps=GOWER, own_scale="range"
+    ),
     "levenshtein": _metric(STRINGS, "", "capital overlap at_most_one"),
     "jaro-winkler": _metric(STRINGS, "jarowinkler", "capital overlap at_most_one"),
     "braycurtis": _metric(SCIPY),
@@ -140,7 +164,8 @@ EARTH_RADIUS_KM = 6371.0088
 
 def title(name: str) -> str:
     """The name as it is written in a sentence."""
-    return name.title() if traits_of(name).capital else name
+    written = name.title() if traits_of(name).capital else name
+    return "absolute " + written[4:] if name.startswith("abs-") else written
 
 
 def traits_of(metric: MetricArgument | None) -> Metric:

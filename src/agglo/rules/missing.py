@@ -7,18 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from agglo.rules.metrics import CANCELLED as CANCELLED, COSINE, GOWER, PAIRWISE_CORRELATION, finish
+from agglo.rules.metrics import CANCELLED as CANCELLED, COSINE, finish
 
 
 def plus(total: Any, term: Any) -> Any:
     """Compiled, this addition may be regrouped into vector lanes."""
     return total + term
-
-
-def distance(formula: int, xs: Any, ys: Any) -> Any:
-    if formula == GOWER:
-        return gower(xs, ys)
-    return correlation(xs, ys) if formula == PAIRWISE_CORRELATION else np.nan
 
 
 def gower(xs: Any, ys: Any) -> Any:
@@ -61,8 +55,13 @@ def both(x: Any, y: Any, mean_x: Any, mean_y: Any) -> tuple[Any, Any, Any]:
     return (np.fmax(x, -1.0) - mean_x) * shared, (np.fmax(y, -1.0) - mean_y) * shared, shared
 
 
-def correlation(xs: Any, ys: Any) -> Any:
-    """1 - Pearson's r over the columns that both rows have."""
+def without_sign(value: Any) -> Any:
+    """1 - |r|, from 1 - r."""
+    return np.minimum(value, 2 - value)
+
+
+def correlation(xs: Any, ys: Any, signless: bool) -> Any:
+    """1 - Pearson's r, or 1 - |r|, over the columns that both rows have."""
     sum_x, sum_y, count = 0.0, 0.0, 0.0
     for k in range(len(xs)):
         x, y, shared = both(xs[k], ys[k], 0.0, 0.0)
@@ -76,8 +75,9 @@ def correlation(xs: Any, ys: Any) -> Any:
     noise = count * (count * 2.0**-52) ** 2
     varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
     unit_x, unit_y = varies / np.sqrt(xx + (xx == 0)), varies / np.sqrt(yy + (yy == 0))
-    squares = 0.0
+    squares, mirrored = 0.0, 0.0
     for k in range(len(xs)):
         x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
         squares = plus(squares, (x * unit_x - y * unit_y) ** 2)
-    return finish(COSINE, squares, 2.0 - 2.0 * varies, 2.0)
+        mirrored = plus(mirrored, (x * unit_x + y * unit_y) ** 2) if signless else np.inf
+    return finish(COSINE, np.minimum(squares, mirrored), 2.0 - 2.0 * varies, 2.0)

@@ -5,7 +5,17 @@ from typing import Any
 
 from agglo.core.runtime.job import Job
 from agglo.distances import Source, Tiling
-from agglo.distances.tiles import Tiles, bits, dense, given, gram, missing_cells, sparse, uncompiled
+from agglo.distances.tiles import (
+    Tiles,
+    bits,
+    correlation,
+    dense,
+    given,
+    gower,
+    gram,
+    sparse,
+    uncompiled,
+)
 
 CLASSES: dict[Tiling, Callable[[Any], Tiles]] = {
     Tiling.NUMPY: uncompiled.UncompiledTiles,
@@ -13,12 +23,13 @@ CLASSES: dict[Tiling, Callable[[Any], Tiles]] = {
     Tiling.GRAM: gram.GramTiles,
     Tiling.SPARSE: sparse.SparseTiles,
     Tiling.BITS: bits.BitTiles.of,
-    Tiling.GAPS: missing_cells.gap_tiles,
+    Tiling.GOWER: gower.GowerTiles,
+    Tiling.CORRELATION: correlation.CorrelationTiles,
     Tiling.GIVEN: given.GivenTiles,
 }
 
 
 def tiles_of(source: Source, tiling: Tiling, job: Job) -> Tiles:
-    if tiling in (Tiling.GRAM, Tiling.SPARSE, Tiling.GAPS):
+    if tiling in (Tiling.GRAM, Tiling.SPARSE, Tiling.CORRELATION):
         job.use_blas()
     return CLASSES[tiling](source)

@@ -18,7 +18,7 @@ from agglo.engines.algorithms import mutual_pairs
 from agglo.engines.algorithms.resuming import start_or_resume
 from agglo.engines.plan import LONGEST_LIST
 from agglo.engines.run import Run
-from agglo.engines.scans import Index, MomentScan, Scan, absorb_one, refill_one
+from agglo.engines.scans import Index, MomentScan, Scan, absorb_each, refill_one
 from agglo.engines.shortlists.inheritance import inherit
 from agglo.engines.shortlists.lists import (
     DEAD,
@@ -128,9 +128,7 @@ def _rounds_with_scans(
     for _ in range(rounds):
         before = chains.tally[MERGED]
         count = _round(lists, moments, chains, joins, signed(1), signed(1))
-        for step in range(before, chains.tally[MERGED]):
-            heir = find(lists.parents, joins.low[step])
-            absorb_one(index, moments, signed(heir), signed(joins.high[step]))
+        absorb_each(index, moments, lists.parents, joins, before, chains.tally[MERGED])
         for i in range(count):
             refill_one(index, lists, moments, signed(chains.pending[i]))
 

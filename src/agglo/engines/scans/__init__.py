@@ -3,9 +3,10 @@
 from typing import NamedTuple, Protocol, TypeAlias
 
 from agglo.core.records import Array, Joins
+from agglo.core.union_find import find
 from agglo.engines.shortlists.lists import Shortlists
 from agglo.engines.spaces.moments import Moments
-from agglo.jit.kernels import generic
+from agglo.jit.kernels import generic, inline, signed
 
 Index: TypeAlias = NamedTuple
 """A scan's arrays, in a tuple class for which `absorb_one` and `refill_one` have bodies."""
@@ -54,6 +55,16 @@ class MomentScan(Scan, Protocol):
 def absorb_one(index: Index, moments: Moments, a: int, b: int) -> None:
     """Catch up with the merge of b into a."""
     raise NotImplementedError
+
+
+@inline
+def absorb_each(
+    index: Index, moments: Moments, parents: Array, joins: Joins, start: int, stop: int
+) -> None:
+    for step in range(start, stop):
+        # If the union has merged again since, its moments are with the cluster that holds it.
+        heir = find(parents, joins.low[step])
+        absorb_one(index, moments, signed(heir), signed(joins.high[step]))
 
 
 @generic

@@ -53,6 +53,8 @@ def takes_numpy(problem: Problem, run: Run, kind: str) -> bool:
         return not plan.compiled
     if plan.route is Route.SMALL and has_infinity(source):
         return True  # The compiled matrix algorithm uses infinity for cells that are struck out.
+    if policy.is_loaded(kind):
+        return False
     pairs, on_matrix = n * (n - 1) / 2, not _spans_points(problem, plan)
     seconds, size = n * STEP + pairs * _measuring(source), 24.0 * n * source.width
     if on_matrix and n > MATRIX_ROWS:
@@ -106,6 +108,6 @@ def _measuring(source: Source) -> float:
     if source.tiling is Tiling.SPARSE and has_means(source):
         return 1e-8 * (1 + as_points(source).shared_columns())
     by_products = source.traits.squares or source.tiling is Tiling.BITS
-    if as_points(source).formula == metrics.PAIRWISE_CORRELATION:
+    if source.traits.correlates:
         return 2e-8
     return source.width * (5e-11 if by_products else 5e-9 if source.traits.skips else 4e-10)

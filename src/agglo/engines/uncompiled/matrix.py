@@ -98,10 +98,15 @@ class Condensed:
         return max(self._ranked(_AS_FLOAT.unpack(_AS_BITS.pack(bits))[0]), cell)
 
 
+def needs_weighing(linkage: Linkage, masses: Array) -> bool:
+    """Weights of 1 change nothing."""
+    return linkage.weighed and bool(np.any(masses[0] != 1))
+
+
 def weigh(cells: Array, linkage: Linkage, masses: Array) -> None:
-    """Turn the distances between rows into linkage values. Weights of 1 change nothing."""
+    """Turn the distances between rows into linkage values."""
     n, starts = masses.shape[1], condensed_starts(masses.shape[1])
-    for row in range(n - 1 if linkage.weighed and np.any(masses[0] != 1) else 0):
+    for row in range(n - 1 if needs_weighing(linkage, masses) else 0):
         line = cells[starts[row] + row + 1 : starts[row] + n]
         both = mass_of(masses, row), mass_of(masses, slice(row + 1, None))
         line[:] = linkages.weighed(linkage.code, line, *both)

@@ -6,7 +6,7 @@ rows' distances, a tile at a time.
 
 import numpy as np
 
-from agglo.core.records import Array, Joins, condensed_starts
+from agglo.core.records import Array, Joins, condensed_starts, store_strip
 from agglo.core.runtime.forecast import FIRST_SCAN
 from agglo.core.runtime.job import Job, spans
 from agglo.distances import MEASURING, Source
@@ -25,7 +25,7 @@ HEIGHT, LENGTH = 128, 1024
 class Rows:
     def __init__(self, source: Source, linkage: Linkage, masses: Array) -> None:
         self._source, self._linkage, self.masses = source, linkage, masses
-        self._weighs = linkage.weighed and np.any(masses[0] != 1)
+        self._weighs = matrix.needs_weighing(linkage, masses)
         self.first_rows = np.arange(len(source))
 
     def tile(self, down: Array, across: Array) -> Array:
@@ -114,13 +114,12 @@ def _mutual_pairs(level: Level, job: Job) -> Joins:
 
 def _condensed(level: Level, job: Job) -> Array:
     clusters = np.arange(n := len(level.first_rows))
-    cells, starts = np.empty(n * (n - 1) // 2), condensed_starts(n).tolist()
+    cells, starts = np.empty(n * (n - 1) // 2), condensed_starts(n)
 
     def fill(part: slice) -> None:
         later = spans(n, LENGTH, part.start + 1)
         strip = np.hstack([level.tile(clusters[part], clusters[span]) for span in later])
-        for i, row in enumerate(range(part.start, part.stop)):
-            cells[starts[row] + row + 1 : starts[row] + n] = strip[i, i:]
+        store_strip(cells, starts, part.start, strip)
 
     job.each(fill, spans(n - 1, HEIGHT // 2), MEASURING)
     return cells

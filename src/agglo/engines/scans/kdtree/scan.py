@@ -5,10 +5,9 @@ import numpy as np
 from agglo.core.records import Array, Joins
 from agglo.core.runtime.forecast import FIRST_SCAN
 from agglo.core.runtime.job import spans
-from agglo.core.union_find import find
 from agglo.engines.plan import KDTREE_COLUMNS
 from agglo.engines.run import Run
-from agglo.engines.scans import absorb_one, refill_one
+from agglo.engines.scans import absorb_each, refill_one
 from agglo.engines.scans.kdtree import nodes
 from agglo.engines.scans.kdtree.nodes import (
     AXIS,
@@ -117,10 +116,7 @@ def _write_centroids(moments: Moments, slots: Array, centroids: Array) -> None:
 
 @kernel
 def _absorb(tree: KdTree, moments: Moments, parents: Array, joins: Joins) -> None:
-    for i in range(len(joins.low)):
-        # If the union has merged again since, its moments are with the cluster that holds it.
-        heir = find(parents, joins.low[i])
-        absorb_one(tree, moments, signed(heir), signed(joins.high[i]))
+    absorb_each(tree, moments, parents, joins, signed(0), len(joins.low))
 
 
 @inline

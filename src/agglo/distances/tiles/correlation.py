@@ -1,4 +1,4 @@
-"""Distances that skip missing cells: Gower's, and correlation over the shared columns."""
+"""Correlation over the columns that two rows share, with its sign or without."""
 
 from typing import NamedTuple
 
@@ -28,51 +28,26 @@ class Gaps(NamedTuple):
 
 
 class RowsWithGaps(NamedTuple):
-    formula: int
+    """As in `Gapped`."""
+
     rows: Array
     units: Array
     is_odd: Array
-    """Under correlation, as in `Gapped`."""
-
-
-def gap_tiles(points: Points) -> "GowerTiles | CorrelationTiles":
-    return (GowerTiles if points.formula == metrics.GOWER else CorrelationTiles)(points)
-
-
-class GowerTiles:
-    def __init__(self, points: Points) -> None:
-        self._points, self._columns = points, points.columns()
-        self._has_gaps = bool(np.isnan(points.rows).any())
-        self.cells = RowsWithGaps(
-            points.formula, points.rows, points.rows, np.ones(len(points), bool)
-        )
-        self.pair_effort = 16 + 2 * points.width
-
-    def tile(self, rows: Array, span: slice) -> Array:
-        tile = np.empty((len(rows), span.stop - span.start))
-        _gower_tile(self._columns, self._has_gaps, rows, span.start, tile)
-        return tile
-
-    def reordered(self, order: Array) -> "GowerTiles":
-        return GowerTiles(self._points.take(order))
+    signless: bool
 
 
 class CorrelationTiles:
     def __init__(self, points: Points) -> None:
         self._points, units, is_odd = points, points.gapped.units, points.gapped.is_odd
-        self.cells = RowsWithGaps(points.formula, points.rows, units, is_odd)
+        self.cells = RowsWithGaps(points.rows, units, is_odd, points.traits.signless)
         self.pair_effort = 16 + int(points.width * (0.5 + 1.5 * is_odd.mean()))
         self._gaps, absent = None, np.isnan(points.rows)
         if absent.mean() <= MANY_GAPS:
             owners, places = np.divmod(np.flatnonzero(absent), points.width)
             starts = np.searchsorted(owners, np.arange(len(points) + 1))
-            columns, counts = (
-                np.where(absent, np.nan, units).T.copy(),
-                points.width - np.diff(starts),
-            )
-            self._gaps = Gaps(
-                owners, places, starts, columns, np.vecdot(units, units), 1.0 * counts
-            )
+            columns, norms = np.where(absent, np.nan, units).T.copy(), np.vecdot(units, units)
+            counts = float(points.width) - np.diff(starts)
+            self._gaps = Gaps(owners, places, starts, columns, norms, counts)
 
     def tile(self, rows: Array, span: slice) -> Array:
         if self._gaps is None:
@@ -90,10 +65,13 @@ class CorrelationTiles:
 @implements(distance, RowsWithGaps)
 def _distance(cells: RowsWithGaps, i: int, j: int) -> float:
     if cells.is_odd[i] or cells.is_odd[j]:
-        return float(missing.distance(cells.formula, cells.rows[i], cells.rows[j]))
-    x, y, total = cells.units[i], cells.units[j], 0.0
+        return float(missing.correlation(cells.rows[i], cells.rows[j], cells.signless))
+    x, y, total, mirrored = cells.units[i], cells.units[j], 0.0, 0.0
     for k in range(len(x)):
         total = add_unordered(total, (x[k] - y[k]) ** 2)
+    for k in range(len(x) if cells.signless and total > 2 else 0):
+        mirrored = add_unordered(mirrored, (x[k] + y[k]) ** 2)
+    total = mirrored if cells.signless and total > 2 else total
     return float(metrics.finish(metrics.COSINE, total, 0.0, 2.0))
 
 
@@ -137,29 +115,10 @@ def _from_dots(gaps: Gaps, units: Array, rows: Array, start: int, tile: Array) -
 def _mend(cells: RowsWithGaps, rows: Array, start: int, tile: Array) -> None:
     for i in range(len(rows)):
         line, lost = tile[i], 0
+        for j in range(len(line) if cells.signless else 0):
+            line[j] = missing.without_sign(line[j])
         for j in range(len(line)):
             lost += line[j] < metrics.CANCELLED
         for j in range(len(line) if lost else 0):
             if line[j] < metrics.CANCELLED:
                 line[j] = distance(cells, signed(rows[i]), start + j)
-
-
-@kernel
-def _gower_tile(columns: Array, has_gaps: bool, rows: Array, start: int, tile: Array) -> None:
-    """A column at a time, so that each step is a vector loop."""
-    counts = on_stack(RUN, np.float64)
-    for at in range(0, tile.shape[1], RUN):
-        for i in range(len(rows)):
-            line = tile[i, at : at + RUN]
-            for j in range(len(line)):
-                line[j], counts[j] = 0.0, 0.0 if has_gaps else len(columns)
-            for k in range(len(columns)):
-                x, y = columns[k, rows[i]], columns[k, start + at :]
-                for j in range(len(line) if has_gaps else 0):
-                    term, shared = missing.gower_term(x, y[j])
-                    line[j] += term
-                    counts[j] += shared
-                for j in range(0 if has_gaps else len(line)):
-                    line[j] += missing.whole_gower_term(x, y[j])
-            for j in range(len(line)):
-                line[j] = missing.gower_mean(line[j], counts[j])

@@ -29,7 +29,7 @@ settings.load_profile("quick")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"shared_data", "browser", "torch"} & set(getattr(item, "fixturenames", ())):
+        if {"shared_data", "browser", "firefox", "torch"} & set(getattr(item, "fixturenames", ())):
             item.add_marker("optional")
 
 

@@ -103,3 +103,17 @@ def test_a_tree_does_not_follow_later_changes_to_the_input():
     clusters = agglo.cluster(rows).cut(2)
     rows[:] = rows[::-1].copy()
     assert agglo.assign(clusters, [[0.5]]).tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("keyword", "theirs", "ours"),
+    [
+        ("metric", "Pearson", "correlation"),
+        ("metric", "bray", "braycurtis"),
+        ("linkage", "UPGMA", "average"),
+        ("linkage", "mcquitty", "weighted"),
+    ],
+)
+def test_a_name_from_r_gets_ours(keyword, theirs, ours):
+    with refused(theirs, f'{keyword}="{ours}"'):
+        agglo.cluster([[0, 1], [2, 5]], **{keyword: theirs})

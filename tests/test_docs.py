@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def commands_of(page):
     lines = re.findall(
-        r"(?m)^(?:.*\.venv/bin/)?agglo ((?:cluster|cut|assign|compare|heatmap|dedupe) .*)",
+        r"(?m)^(?:.*\.venv/bin/)?agglo ((?:cluster|cut|assign|compare|heatmap|dedupe|taxonomy) .*)",
         page.read_text(),
     )
     return [shlex.split(line) for line in lines if re.match(r"\w+ (examples/|\w+\.agglo)", line)]

@@ -14,6 +14,8 @@ ESTIMATOR = agglo.sklearn.AgglomerativeClustering
 NAMES = [getattr(agglo, name) for name in agglo.__all__]
 NAMES += [getattr(agglo.plot, name) for name in agglo.plot.__all__]
 NAMES += [agglo.Tree.cut, agglo.Tree.cophenetic, agglo.Tree.reordered, agglo.Tree.to_scipy]
+NAMES += [agglo.Tree.children, agglo.Tree.members, agglo.Tree.subtree, agglo.Clusters.to_frame]
+NAMES += [agglo.Clusters.members, agglo.Clusters.rename, agglo.Clusters.merge]
 NAMES += [agglo.Tree.from_scipy, agglo.Support.from_counts]
 NAMES += [ESTIMATOR, ESTIMATOR.fit, ESTIMATOR.predict]
 

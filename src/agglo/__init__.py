@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     )
     from agglo.analysis.suggest import Suggestion as Suggestion, suggest as suggest
     from agglo.analysis.support import Support as Support, support as support
+    from agglo.analysis.taxonomy import Taxonomy as Taxonomy, taxonomy as taxonomy
     from agglo.analysis.ties import Ties as Ties, ties as ties
     from agglo.analysis.trace import Step as Step, Trace as Trace, trace as trace
     from agglo.compiling import compile as compile
@@ -46,6 +47,7 @@ _EXPORTS = {
     "analysis.stability": "stability Stability Outcome",
     "analysis.suggest": "suggest Suggestion",
     "analysis.support": "support Support",
+    "analysis.taxonomy": "taxonomy Taxonomy",
     "analysis.ties": "ties Ties",
     "analysis.trace": "trace Trace Step",
     "compiling": "compile",

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -164,10 +164,36 @@ def cluster(
     selection = Selection(*table, weights, connectivity, text, vectors, tfidf, unlisted, repeats)
     with Job(threads, progress) as job:
         prepared = prepare(data, distances, similarities, options, selection)
-        if optimal_ordering:
-            check_orderable(len(prepared.origin.source or ()))
-        tree = build(prepared, job, backend, checkpoint)
-    return tree.reordered(threads=threads) if optimal_ordering else tree
+        return built(prepared, Running(backend, checkpoint, optimal_ordering), job)
+
+
+class Running(NamedTuple):
+    """Those of `cluster`'s keywords that say how the tree is built."""
+
+    backend: Any = None
+    checkpoint: Any = None
+    optimal_ordering: bool | None = None
+
+
+def sorted_keywords(
+    keywords: Mapping[str, Any], work: str
+) -> tuple[tuple[Any, Any], Options, Selection, Running]:
+    """`cluster`'s keywords: the distances and similarities, and then the rest by what they do."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    matrices = given.pop("distances", None), given.pop("similarities", None)
+    names = "linkage", "metric", "scale", "p", "beta", "neighbors", "approximate"
+    options = checked_options(*(given.pop(name, None) for name in names))
+    running = Running(*(given.pop(name, None) for name in Running._fields))
+    for name in sorted(given.keys() - set(Selection._fields[:-1])):
+        raise InputError(f"{work} does not take {name}=. Drop it.")
+    return matrices, options, Selection(**given), running
+
+
+def built(prepared: Prepared, running: Running, job: Job) -> Tree:
+    if running.optimal_ordering:
+        check_orderable(len(prepared.origin.source or ()))
+    tree = build(prepared, job, running.backend, running.checkpoint)
+    return tree.reordered(threads=job.threads) if running.optimal_ordering else tree
 
 
 def prepare_with(data: Any, keywords: Mapping[str, Any], work: str) -> Prepared:

@@ -183,7 +183,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             rows = np.asarray(self.metric(stacked(self._fitted_rows, rows)))[n:, :n]
         if not self._on_rows:
             return np.asarray(self.labels_[key(rows - min(rows.min(), 0) + 0.0).argmin(axis=1)])
-        return assign(self.clusters_, self._in_our_units(rows))
+        return np.asarray(assign(self.clusters_, self._in_our_units(rows)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,6 +7,7 @@ from support.checks import refused
 
 import agglo
 from agglo.analysis import ties
+from agglo.rules.linkages import LINKAGES
 
 FOUR = pd.DataFrame({"x": [0, 1, 3, 6]}, index=list("ABCD"))
 SIX = pd.DataFrame({"x": [0, 1, 2.5, 4.5, 5.7, 9.5]}, index=list("abcdef"))
@@ -100,3 +101,19 @@ def test_the_summary_always_tells_of_a_cut_inside_a_run(command, monkeypatch):
     monkeypatch.setattr(ties, "CHEAP_ROWS", 0)
     np.save("a.npy", [0, 1, 10, 11])
     assert "inside a run of tied merges" in command("cluster", "a.npy", "--k", 3)[1]
+
+
+@pytest.mark.parametrize("linkage", list(LINKAGES))
+def test_the_arithmetic_of_each_update_gives_the_next_matrix(linkage):
+    rows = np.random.default_rng(0).normal(size=(7, 2))
+    weights = None if linkage in ("flexible", "graph") else [1, 2, 1, 3, 1, 1, 1]
+    trace = agglo.trace(rows, linkage=linkage, weights=weights)
+    for step in trace.steps:
+        assert len(step.updates) == len(step.names) - 1
+        for update in step.updates:
+            pair, working, result = update.split(" = ")
+            i, j = map(step.names.index, pair[2:-1].split(", "))
+            with np.errstate(divide="ignore"):
+                value = eval(working.replace("^", "**"), vars(np) | {"min": min, "max": max})
+            assert (value, float(result)) == pytest.approx([step.matrix[i, j]] * 2, rel=3e-3)
+            assert update in str(trace)

@@ -150,7 +150,7 @@ def test_a_failed_write_leaves_every_output_as_it_was(command, monkeypatch):
         raise OSError(28, "No space left on device")
 
     Path("a.csv").write_text("old")
-    monkeypatch.setattr(sheets, "_write_excel", fail)
+    monkeypatch.setattr(sheets, "write_workbook", fail)
     code, _, err = command("cluster", "people.csv", "-o", "a.csv", "-o", "b.xlsx")
     assert (code, "b.xlsx cannot be written: No space" in err) == (2, True)
     assert (sorted(os.listdir()), Path("a.csv").read_text()) == (["a.csv", "people.csv"], "old")
@@ -205,3 +205,13 @@ def test_a_cut_that_only_parts_outliers_says_so(command):
     assert "outlying" in command("cluster", "outlier.npy", *named)[1]
     assert "outlying" not in command("cluster", "even.npy", *named)[1]
     assert "outlying" not in command("cluster", "outlier.npy", *named, "--strays", "nearest")[1]
+
+
+def test_the_dynamic_cut_is_the_librarys(command):
+    table = pd.DataFrame(np.random.default_rng(0).standard_t(3, (200, 2)), columns=["x", "y"])
+    table.to_csv("t.csv", index=False)
+    options = "--dynamic --min-size 8 --deep-split 3 -o o.csv -o o.png"
+    assert command("cluster", "t.csv", *options.split())[0] == 0
+    expected = agglo.dynamic_cut(agglo.cluster(table), min_size=8, deep_split=3)
+    assert pd.read_csv("o.csv")["cluster"].tolist() == expected.labels.tolist()
+    assert "Drop it, or drop --k" in command("cluster", "t.csv", "--dynamic", "--k", 3)[2]

@@ -1,7 +1,5 @@
 """What gets passed on gives no row away. Each test tries to get one out."""
 
-import base64
-import gzip
 import json
 import re
 import zipfile
@@ -11,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import null_space
+from support.pages import contents
 
 import agglo
 
@@ -30,30 +29,30 @@ TEXTS = [
 ]
 
 
-def contents(page):
-    (packed,) = re.findall(r'octet-stream">([^<]*)', page.html)
-    return gzip.decompress(base64.b64decode(packed)).decode()
-
-
-def branches_with_figures(tree, page, column):
+def groups_with_figures(clusters, page, column):
     """For each figure on the page, and for that of all rows, which rows it is the mean of."""
-    sets = [np.ones(tree.n_rows)]
-    for node, profile in json.loads(contents(page))["profiles"].items():
-        if any(re.match(rf"(high |low )?{column} .*vs", trait) for trait in profile["traits"]):
-            start = tree.layout.starts[int(node)]
-            rows = tree.leaves[start : start + tree.sizes[int(node) - tree.n]]
+    tree, data = clusters.tree, json.loads(contents(page))
+    sets, charted = [np.ones(tree.n_rows)], [name for name, _ in data["charted"]]
+    for group, profile in data["profiles"].items():
+        said = any(re.match(rf"(high |low )?{column} .*vs", t) for t in profile.get("traits", ()))
+        cells = dict(zip(charted, profile.get("cells", ()), strict=False))
+        if said or isinstance(cells.get(column), list):
+            node = int(group)
+            rows = clusters.members(-1 - node) if node < 0 else tree.members(node)
+            assert not 0 <= node < tree.n
             sets.append(np.isin(np.arange(tree.n_rows), rows))
     return np.array(sets, float)
 
 
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.parametrize("options", [{}, {"linkage": "single"}, {"metric": "gower"}])
-def test_no_sum_or_difference_of_means_gives_a_row(name, options):
+@pytest.mark.parametrize("cut", [{}, {"strays": "nearest", "min_size": 4}])
+def test_no_sum_or_difference_of_means_gives_a_row(name, options, cut):
     tree = agglo.cluster(table := TABLES[name], **options)
-    page, figures = agglo.report(tree.cut(4)), 0
+    page, figures = agglo.report(clusters := tree.cut(2 if cut else 4, **cut)), 0
     for column in tree.origin.recipe.columns:
         values = table[column].dropna()
-        sets = branches_with_figures(tree, page, column)[:, values.index]
+        sets = groups_with_figures(clusters, page, column)[:, values.index]
         figures += len(sets) - 1
         # A row is determined if no change to the data that keeps every mean can move it.
         assert np.all(np.abs(null_space(sets)).max(axis=1) > 1e-6)
@@ -72,8 +71,20 @@ def test_the_clusters_themselves_have_their_figures():
 def test_one_column_or_one_heavy_row_gets_no_figures():
     assert " vs " not in contents(agglo.report(agglo.cluster(CUSTOMERS, columns="age").cut(3)))
     heavy = agglo.cluster(CUSTOMERS, weights=np.where(np.arange(60) == 7, 1e4, 1))
-    sets = branches_with_figures(heavy, agglo.report(heavy.cut(4)), "age")
+    sets = groups_with_figures(heavy.cut(4), agglo.report(heavy.cut(4)), "age")
     assert not sets[1:, 7].any()
+
+
+def test_shares_of_a_category_single_out_no_row():
+    table = TABLES["skewed"].assign(kind=["secret", "secret", *RNG.choice(list("pq"), 88)])
+    tree = agglo.cluster(table, linkage="average")
+    text = contents(agglo.report(tree.cut(6)))
+    profiles = json.loads(text)["profiles"].items()
+    nodes = [int(node) for node, own in profiles if isinstance(own.get("mix", [0])[0], list)]
+    sets = np.array([np.isin(np.arange(90), tree.members(node)) for node in nodes])
+    assert len(nodes) > 5
+    assert np.unique(sets, axis=1, return_counts=True)[1].min() >= 3
+    assert "secret" not in text
 
 
 @pytest.mark.parametrize(

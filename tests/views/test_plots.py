@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from support.checks import refused
 
 import agglo
@@ -15,12 +15,6 @@ from agglo.views.sketch import sketch
 
 RNG = np.random.default_rng(0)
 ODD = ["$x_1$", "</script>", r"\frac{", "_hidden", "a"]
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def names_on(ax):
@@ -131,7 +125,7 @@ def test_a_heatmap_shows_the_values_in_order_with_gaps_marked():
     table = pd.DataFrame(RNG.random((9, 4)), columns=list("pqrs"))
     table.iloc[2, 1] = np.nan
     tree = agglo.cluster(table, metric="correlation")
-    main = plot.heatmap(tree).axes[0]
+    main = plot.heatmap(tree, z_score="none").axes[0]
     expected = table[names_on(main)].to_numpy()[tree.leaves]
     np.testing.assert_array_equal(main.images[0].get_array().filled(np.nan), expected)
 
@@ -219,3 +213,62 @@ def test_a_folded_tree_shows_the_clusters_and_not_the_strays_above_them():
     ax = plot.dendrogram(clusters, max_leaves=3)
     assert [name.get_text() for name in ax.get_xticklabels()] == ["(100)"] * 3
     assert "20 in stray twigs" in ax.get_xlabel()
+
+
+def band_numbers(ax):
+    ax.figure.canvas.draw()
+    return {int(text.get_text()): text.get_window_extent() for text in ax.texts}
+
+
+def test_a_large_branch_gets_a_wide_wedge():
+    rows = np.repeat([0, 100], [295, 5]) + RNG.normal(size=300)
+    ax = plot.dendrogram(agglo.cluster(rows).cut(2), max_leaves=2)
+    widths = sorted(np.ptp(path.vertices[:, 0]) for path in ax.collections[1].get_paths())
+    assert widths[1] > 20 * widths[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_cluster_of_a_folded_tree_is_drawn(seed):
+    tree = agglo.cluster(np.random.default_rng(seed).standard_t(2, (1500, 3)), linkage="average")
+    for clusters in (agglo.dynamic_cut(tree, deep_split=3), tree.cut(max_size=90, min_size=25)):
+        assert set(band_numbers(plot.dendrogram(clusters))) == set(range(clusters.k))
+
+
+def test_all_of_lungs_modules_are_drawn(shared_data):
+    tree = agglo.cluster(agglo.read(shared_data / "tables" / "lung.csv"), metric="correlation")
+    modules = agglo.dynamic_cut(tree)
+    assert set(band_numbers(plot.dendrogram(modules))) == set(range(modules.k))
+
+
+@pytest.mark.parametrize("orientation", ["upright", "sideways"])
+def test_a_hundred_clusters_keep_their_numbers_and_colours(orientation):
+    ax = plot.dendrogram(agglo.cluster(RNG.random((3000, 2))).cut(100), orientation=orientation)
+    boxes = band_numbers(ax)
+    assert len(boxes) == 100
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes.values(), 2))
+    assert min(text.get_fontsize() for text in ax.texts) >= 5
+    assert max(np.dot(to_rgb(colour(label)), [0.3, 0.59, 0.11]) for label in range(240)) < 0.8
+
+
+@pytest.mark.parametrize("options", [{"metric": "haversine"}, {}])
+def test_places_have_a_maps_proportions(options):
+    table = pd.DataFrame({"lat": [59, 60, 61], "lon": [10, 14, 11]})
+    ax = plot.scatter(agglo.cluster(table, **options).cut(2))
+    assert (ax.get_xlabel(), ax.get_aspect()) == ("longitude", pytest.approx(2))
+
+
+def test_profiles_show_means_in_the_users_units():
+    table = pd.DataFrame({"pay": [1000, 3000, 2000, 90_000, 70_000], "kind": list("aabbb")})
+    ax = plot.profiles(agglo.cluster(table).cut(2).rename({1: "rich"}))
+    assert [text.get_text() for text in ax.texts] == [
+        "2,000",
+        "80,000",
+        "33,200",
+        "a: 67%",
+        "b: 100%",
+        "",
+    ]
+    assert names_on(ax) == ["0\n3", "1: rich\n2", "All rows\n5"]
+    assert ax.get_yticklabels()[1].get_text() == "kind (not clustered)"
+    with refused("named columns"):
+        plot.profiles(agglo.cluster(["cat purrs", "bond yield"]).cut(2))

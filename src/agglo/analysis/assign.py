@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from agglo.analysis.describe.typical import evenly
+from agglo.analysis.taxonomy import Taxonomy, level_column
 from agglo.core.errors import InputError
 from agglo.core.places import FROM_ZERO, current, known_by
 from agglo.core.records import Array
@@ -27,27 +29,31 @@ LESS_ALIKE = 0.95
 
 
 class Placement(NamedTuple):
-    labels: Array
+    nearest: Array
+    """Each new row's nearest clustered row, or -1 if it is empty."""
     distances: Array
     """To the nearest clustered row, in the tree's metric and scale; NaN for an empty row."""
     far: Array
     table: Any
     """The new rows as a table, if they came as one."""
 
+    def labels(self, clusters: Clusters) -> Array:
+        return np.where(self.nearest < 0, -1, clusters.labels[self.nearest])
+
 
 def assign(
-    clusters: Clusters,
+    clusters: Clusters | Taxonomy,
     new_rows: Any,
     *,
     vectors: Any = None,
     threads: int | None = None,
     progress: bool | None = None,
-) -> Array:
+) -> Any:
     """The label of each new row's nearest clustered row, after the same preparation.
 
     Parameters
     ----------
-    clusters : Clusters
+    clusters : Clusters or Taxonomy
         Clusters that hold their data.
     new_rows : array, table or list of str
         Of the kind that was clustered. A table's columns are matched by name.
@@ -61,8 +67,9 @@ def assign(
 
     Returns
     -------
-    ndarray of int
-        A label for each new row, or -1 if it has no usable value.
+    ndarray or pandas.DataFrame
+        A label for each new row, or -1 if it has no usable value. Clusters that have been renamed
+        give their names, or None. A taxonomy gives a DataFrame, with a column for each level.
 
     Examples
     --------
@@ -70,8 +77,14 @@ def assign(
     >>> agglo.assign(agglo.cluster([0, 3, 7, 20, 21]).cut(2), [5, 19])
     array([0, 1])
     """
+    top = clusters.levels[0] if isinstance(clusters, Taxonomy) else clusters
     with Job(threads, progress) as job:
-        return place(clusters, new_rows, job, vectors, judge=False).labels
+        placement = place(top, new_rows, job, vectors, judge=False)
+    if isinstance(clusters, Taxonomy):
+        columns = {level_column(level): placement.labels(level) for level in clusters.levels}
+        is_indexed = hasattr(new_rows, "iloc") and len(new_rows) == len(placement.nearest)
+        return pd.DataFrame(columns, new_rows.index if is_indexed else None)
+    return top.names_for(placement.labels(top)) if top.given_names else placement.labels(top)
 
 
 def place(
@@ -95,9 +108,9 @@ def place(
     with known_by(FROM_ZERO):
         points = to_points(stacked(origin.rows[among], rows[np.flatnonzero(usable)]), recipe, [])
         found, gaps = nearest(points, new, old, job)
-    labels, distances = np.full(len(usable), -1), np.full(len(usable), np.nan)
+    closest, distances = np.full(len(usable), -1), np.full(len(usable), np.nan)
     far = np.zeros(len(usable), bool)
-    labels[usable] = clusters.labels[among[found]]
+    closest[usable] = among[found]
     distances[usable] = np.ldexp(gaps, points.exponent)
     if judge:
         sample = old[evenly(len(old), SAMPLE)]
@@ -107,7 +120,7 @@ def place(
             similarities = np.zeros(len(usable))
             similarities[usable] = 1 - gaps
             far |= _is_off_topic(origin, among[sample], 1 - usual, similarities, known)
-    return Placement(labels, distances, far, table)
+    return Placement(closest, distances, far, table)
 
 
 def _nearest_gaps(points: Points, sample: Array, old: Array, job: Job) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from agglo.analysis.rebuild import problem_of
 from agglo.analysis.replay import MOST_REPLAYED, merged_slots, tied_pairs
+from agglo.analysis.updates import update_formula
 from agglo.build import cluster
 from agglo.core.errors import InputError
 from agglo.core.frozen import Frozen
@@ -39,6 +40,8 @@ class Step(Frozen):
         The clusters that are left after this merge, once those are a dozen or fewer.
     matrix : ndarray or None
         The heights among them.
+    updates : tuple of str
+        How the new cluster's height to each of those follows from the earlier ones.
     """
 
     pair: tuple[str, str]
@@ -47,6 +50,7 @@ class Step(Frozen):
     ties: tuple[tuple[str, str], ...]
     names: tuple[str, ...] | None
     matrix: Array | None
+    updates: tuple[str, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,12 +85,14 @@ class Trace(Printed):
                 line += f". Tied with {others}; the pair with the first rows goes first"
             shows = self.names and step.names and len(step.names) > 1
             parts.append(paragraph(line + ".", rest="  "))
-            parts[-1] += "\n" + _matrix_text(step.names, step.matrix) if shows else ""
+            if shows:
+                lines = [f"  {update}" for update in step.updates]
+                parts[-1] += "\n".join(["", *lines, _matrix_text(step.names, step.matrix)])
         return ("\n\n" if self.names else "\n").join(parts)
 
 
 def trace(data: Any = None, *, threads: int | None = None, **options: Any) -> Trace:
-    """Each step's pair, value and ties; with the updated matrix, for up to a dozen rows.
+    """Each step's pair, value and ties; and for up to a dozen rows, its arithmetic and matrix.
 
     Parameters
     ----------
@@ -129,11 +135,20 @@ def trace(data: Any = None, *, threads: int | None = None, **options: Any) -> Tr
         others = [pair for pair in tied_pairs(matrix, a, b, MOST_TIES + 1) if pair != (a, b)]
         pair = (names[a], names[b])
         ties = tuple((names[x], names[y]) for x, y in others[:MOST_TIES])
+        rest = [c for c in matrix.live.tolist() if c not in (a, b)] * (
+            len(matrix.live) <= MOST_SHOWN + 1
+        )
+        workings = [update_formula(matrix, as_heights, a, b, c) for c in rest]
         matrix.merge(a, b)
         members[a] = sorted(members[a] + members[b])
         names[a] = _name([rows[leaf] for leaf in members[a][:MOST_SHOWN]], len(members[a]), letters)
         increase = None if increases is None else float(increases[number])
-        steps.append(Step(pair, float(tree.heights[number]), increase, ties, *shown()))
+        heights = as_heights(matrix.values[a, rest]).tolist()
+        updates = tuple(
+            f"d({names[a]}, {names[c]}) = {working} = {rounded(height, 4)}"
+            for c, working, height in zip(rest, workings, heights, strict=True)
+        )
+        steps.append(Step(pair, float(tree.heights[number]), increase, ties, *shown(), updates))
     return Trace(tree, *first, tuple(steps))
 
 

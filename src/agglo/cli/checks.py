@@ -15,10 +15,11 @@ def check_methods(given: Given, cuts: list[Cut]) -> None:
         given.divide
         or not all(isinstance(cut.k, int) for cut in cuts)
         or given.strays
+        or given.max_size
         or (given.min_size or 1) > 1
     ):
         raise InputError(
-            "--buckshot needs a number for --k, and no --divide, --min-size or --strays."
+            "--buckshot needs a number for --k, and no --divide, --strays or limit on size."
         )
     building = "optimal_ordering", "approximate", "backend", "checkpoint"
     for name in ("trace", "stability", "support", *building):
@@ -42,6 +43,10 @@ def check_work(given: Given, prepared: Prepared, cuts: list[Cut]) -> None:
                 f"{option('truth')} names a column, and a list of pairs has none for its items."
             )
         find_columns(origin.table, given.truth, option("truth"))
+    if given.with_rows:
+        from agglo.views.report_rows import table_to_show
+
+        table_to_show(origin, n if leaves is None else len(leaves))
     if given.optimal_ordering:
         check_orderable(n)
     if given.trace:

@@ -10,7 +10,10 @@ import typer
 from agglo.cli.options import FLAGS, Given
 from agglo.core.runtime.job import Job
 
-CUT = "k height similarity min_size strays"
+CUT = "k height similarity min_size max_size strays dynamic deep_split"
+NAMING = "merge rename"
+HEATMAP = "annotations column_annotations z_score top column_k split row_tree column_tree"
+HEATMAP += " cmap vmin vmax figsize"
 METRIC = "metric scale p"
 LINKAGE = "linkage beta neighbors approximate optimal_ordering"
 MATRIX = "distances similarities unlisted repeats"
@@ -18,7 +21,8 @@ TABLE = "columns ignore categories id weights transpose"
 TEXT = "text vectors min_df max_df ngrams chars stop_words numbers sublinear"
 FINDINGS = "trace stability support"
 READING = "sheet header decimal encoding ignore_rows missing"
-WRITING = "orientation data"
+BUILDING = f"{LINKAGE} {METRIC} {MATRIX} {TABLE} {TEXT} {READING}"
+WRITING = "picture orientation with_rows data"
 RUNNING = "seed threads progress"
 TABLES, PICTURES = "Write .csv, .tsv, .xlsx or .parquet.", "Write .png, .svg or .pdf."
 
@@ -59,13 +63,13 @@ COMMANDS = [
     _command(
         "steps.cluster",
         "Find the clusters in a file's rows, and describe them.",
-        f"file output {CUT} {LINKAGE} {METRIC} {MATRIX} {TABLE} {TEXT} divide method buckshot "
-        f"{FINDINGS} truth {READING} {WRITING} {RUNNING} backend checkpoint",
+        f"file output {CUT} {NAMING} {LINKAGE} {METRIC} {MATRIX} {TABLE} {TEXT} divide "
+        f"method buckshot {FINDINGS} truth {READING} {WRITING} {RUNNING} backend checkpoint",
     ),
     _command(
         "steps.cut",
         "Cut a saved tree again. With no cut named, the saved one is used.",
-        f"saved output {CUT} {FINDINGS} {WRITING} {RUNNING}",
+        f"saved output {CUT} {NAMING} {FINDINGS} {WRITING} {RUNNING}",
     ),
     _command(
         "steps.assign",
@@ -74,14 +78,21 @@ COMMANDS = [
         TABLES,
     ),
     _command(
+        "taxonomies.taxonomy",
+        "Describe groups within groups, for a file or for a saved tree.",
+        f"file output labels levels min_size {BUILDING} data {RUNNING}",
+        "Write the groups as a table (.csv .tsv .xlsx .parquet) or nested (.json), or save all "
+        "levels for assign (.agglo). May be repeated.",
+    ),
+    _command(
         "steps.compare",
         "Set the linkages side by side on one file.",
         f"file count {METRIC} {MATRIX} {TABLE} {TEXT} {READING} {RUNNING}",
     ),
     _command(
-        "steps.heatmap",
+        "heatmaps.heatmap",
         "Draw a file's values, with trees of its rows and columns. It cuts only if asked to.",
-        f"file output annotations {CUT} {LINKAGE} {METRIC} {MATRIX} {TABLE} support {READING} "
+        f"file output {HEATMAP} {CUT} {LINKAGE} {METRIC} {MATRIX} {TABLE} support {READING} "
         + RUNNING,
         PICTURES,
     ),

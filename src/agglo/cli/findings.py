@@ -21,6 +21,9 @@ def made(given: Given, tree: Tree | None, cuts: list[Any]) -> list[Clusters]:
     """The clusters for each cut."""
     if tree is None or isinstance(cuts[0], Clusters):
         return cuts
+    if given.dynamic:
+        named = {name: getattr(given, name) for name in ("min_size", "deep_split", "height")}
+        return [agglo.dynamic_cut(tree, **{k: v for k, v in named.items() if v is not None})]
     has_data = tree.origin is not None and tree.origin.source is not None
     said = "The saved tree has no data to test for clusters, so the largest gap makes the cut."
     with Job(given.threads, given.progress) as job:
@@ -35,6 +38,7 @@ def made(given: Given, tree: Tree | None, cuts: list[Any]) -> list[Clusters]:
 def deliver(given: Given, tree: Tree | None, cuts: list[Any]) -> None:
     found: dict[str, Any] = {}
     results = made(given, tree, cuts)
+    results[0] = _as_named(given, results[0])
     parts = [summary.preamble(results[0]), str(agglo.trace(tree)) if given.trace else ""]
     if tree is not None:
         parts.append(sketch(tree, results[0], "utf" in (sys.stdout.encoding or "").lower()))
@@ -61,6 +65,24 @@ def deliver(given: Given, tree: Tree | None, cuts: list[Any]) -> None:
         )
         parts.append(str(found["support"]))
     say(*parts, delivery.write_results(given, results, found))
+
+
+def _as_named(given: Given, clusters: Clusters) -> Clusters:
+    """All labels are those from before any merge, and so those of the last summary."""
+    pairs = [text.partition("=") for text in given.rename or ()]
+    if pairs:
+        clusters = clusters.rename({_label(old): new for old, _, new in pairs})
+    groups = [
+        [clusters.members(_label(word))[0] for word in text.split(",")]
+        for text in given.merge or ()
+    ]
+    for rows in groups:
+        clusters = clusters.merge(clusters.labels[rows])
+    return clusters
+
+
+def _label(word: str) -> int | str:
+    return int(word) if word.strip().isdecimal() else word.strip()
 
 
 def running(given: Given) -> dict[str, Any]:

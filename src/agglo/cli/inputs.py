@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from agglo import build
@@ -11,7 +11,7 @@ from agglo.core.errors import InputError, option
 from agglo.core.places import known_by
 from agglo.io.read.files import read, read_input
 from agglo.io.read.settings import Reading
-from agglo.prepare.options import Selection, checked_options
+from agglo.prepare.options import Options, Selection, checked_options
 from agglo.prepare.prepared import Prepared
 from agglo.rules.metrics import traits_of
 
@@ -51,7 +51,8 @@ def vectors_for(given: Given, data: Any) -> Any:
 
 
 def sources(given: Given) -> list[str]:
-    return [path for path in (given.file, given.saved, given.vectors) if path]
+    sheets = *(given.annotations or ()), *(given.column_annotations or ())
+    return [path for path in (given.file, given.saved, given.vectors, *sheets) if path]
 
 
 def keywords(given: Given, data: Any) -> dict[str, Any]:
@@ -62,7 +63,12 @@ def keywords(given: Given, data: Any) -> dict[str, Any]:
     }
     shown = {
         "truth": given.truth and [given.truth],
-        "annotations": column_names(given.annotations, data),
+        "annotations": [
+            name
+            for name in column_names(given.annotations, data) or ()
+            if name in getattr(data, "columns", ()) or not os.path.isfile(name)
+        ],
+        "split": [name for name in [given.split] if name in getattr(data, "columns", ())],
     }
     for name, names in shown.items():
         if names and not hasattr(data, "columns"):
@@ -80,7 +86,12 @@ def keywords(given: Given, data: Any) -> dict[str, Any]:
     }
 
 
-def prepared_input(given: Given, has_linkage: bool = True, finds: bool = False) -> Prepared:
+def prepared_input(
+    given: Given,
+    has_linkage: bool = True,
+    finds: bool = False,
+    adjusted: Callable[[Options], Options] | None = None,
+) -> Prepared:
     if not has_linkage and given.linkage is not None:
         raise InputError(
             f"{option('linkage')} is for trees that are built from the bottom up. Drop it."
@@ -89,6 +100,7 @@ def prepared_input(given: Given, has_linkage: bool = True, finds: bool = False) 
     options = checked_options(
         linkage, given.metric, given.scale, given.p, given.beta, given.neighbors, given.approximate
     )._replace(finds=finds)
+    options = adjusted(options) if adjusted else options
     if given.distances and given.similarities:
         raise InputError(f"Give only one of {option('distances')} and {option('similarities')}.")
     with reading(given) as data:

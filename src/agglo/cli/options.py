@@ -4,11 +4,16 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from agglo.core.errors import InputError, option
+from agglo.core.errors import InputError, option, whole_number
 from agglo.rules.linkages import LINKAGES
 from agglo.tree.cuts import Cut
 
-FLAGS = {"output": ["--output", "-o"], "count": ["--k"], "least": ["--similarity"]}
+FLAGS = {
+    "output": ["--output", "-o"],
+    "count": ["--k"],
+    "levels": ["--k"],
+    "least": ["--similarity"],
+}
 """Where an option is not spelled as its field is."""
 
 
@@ -23,7 +28,7 @@ class Given:
     file: str = _option("A table, an array, or documents; - for standard input.", "FILE", "")
     saved: str = _option("An .agglo file.", "SAVED", "")
     output: list[str] | None = _option(
-        "Write labels (.csv .tsv .xlsx .parquet), the tree (.agglo .nwk .json), a dendrogram "
+        "Write labels (.csv .tsv .xlsx .parquet), the tree (.agglo .nwk .json), a picture "
         "(.png .svg .pdf) or the report (.html). May be repeated.",
         "OUT",
     )
@@ -35,6 +40,17 @@ class Given:
     height: float | None = _option("Cut at this height.", "H")
     similarity: float | None = _option("Cut at this cosine or correlation.", "S")
     min_size: int | None = _option("Rows of smaller groups are strays, with label -1.", "N")
+    max_size: int | None = _option("Split each branch until none has more rows.", "N")
+    dynamic: bool = _option(
+        "Cut each branch at a height of its own. --min-size is then 20 by default.", default=False
+    )
+    deep_split: int | None = _option("For --dynamic: 0 (few clusters) to 4 (many); 1.", "N")
+    merge: list[str] | None = _option("Make these clusters one. May be repeated.", "3,4")
+    rename: list[str] | None = _option(
+        "Name a cluster, by its label before any --merge. May be repeated.", "0=NAME"
+    )
+    levels: str | None = _option("The groups at each level. By default they are picked.", "8,40")
+    labels: str | None = _option("Also write each row's groups to this table.", "OUT")
     strays: str | None = _option(
         "Count only substantial clusters in --k. Strays go to the nearest, or stay apart.", "HOW"
     )
@@ -52,8 +68,8 @@ class Given:
     )
     optimal_ordering: bool = _option("Put like leaves side by side (up to 10,000).", default=False)
     metric: str | None = _option(
-        "euclidean, cosine, correlation, cityblock, gower, haversine, levenshtein, jaro-winkler, "
-        "or any of SciPy's.",
+        "euclidean, cosine, correlation, spearman, abs-correlation, abs-spearman, cityblock, "
+        "gower, haversine, levenshtein, jaro-winkler, or any of SciPy's.",
         "NAME",
     )
     scale: str | None = _option(
@@ -92,7 +108,22 @@ class Given:
     stability: bool = _option("Repeat under small changes.", default=False)
     support: bool = _option("Bootstrap the columns for AU values.", default=False)
     truth: str | None = _option("Score against this column, and leave it out.", "COLUMN")
-    annotations: list[str] | None = _option("Show these columns as strips.", "A,B")
+    annotations: list[str] | None = _option(
+        "Show these columns as strips; or those of a file that has a row for each row.", "A,B"
+    )
+    column_annotations: list[str] | None = _option(
+        "Strips above the columns: a sample sheet, or rows that describe the columns.", "FILE"
+    )
+    z_score: str | None = _option("Standardize the rows or the columns; or none.", "AXIS")
+    top: int | None = _option("Keep the most variable rows, or columns if those are more.", "N")
+    column_k: int | None = _option("The number of clusters of the columns.", "K")
+    split: str | None = _option("A block for each value of this annotation.", "NAME")
+    row_tree: bool = _option("Whether the rows are ordered by a tree.", default=True)
+    column_tree: bool = _option("Whether the columns are.", default=True)
+    cmap: str | None = _option("One of Matplotlib's colour maps.", "NAME")
+    vmin: float | None = _option("The value at the low end of the colours.", "V")
+    vmax: float | None = _option("That at the high end.", "V")
+    figsize: str | None = _option("The width and height, in inches.", "8,6")
     sheet: str | None = _option("The workbook's sheet, by name or number.", "NAME")
     header: bool | None = _option("Whether the first row names the columns.")
     decimal: str | None = _option("The decimal mark, . or ,", "MARK")
@@ -101,6 +132,8 @@ class Given:
         "Skip these rows, by first cell or line number; none keeps totals and all.", "A,3,5-7"
     )
     missing: list[str] | None = _option("Cells that mean no value, such as ? or -99.", "A,B")
+    picture: str | None = _option("What to draw: dendrogram, profiles or scatter.", "KIND")
+    with_rows: bool = _option("Put the rows themselves in the report.", default=False)
     orientation: str | None = _option("upright, sideways or circular.", "NAME")
     data: bool = _option("Whether .agglo holds the rows, which assign needs.", default=True)
     seed: int = _option("For whatever is random (0).", "N", 0)
@@ -117,10 +150,20 @@ def named_cuts(given: Given) -> list[Cut]:
         if not (word.strip().lstrip("-").isdecimal() or word.strip() in ("gap", "auto")):
             raise InputError(f"{option('k', k)} is not a cut. Give a number, a list, gap or auto.")
         ks.append(word.strip() if word.strip().isalpha() else int(word))
-    if not ks and height is None and similarity is None:
+    if given.deep_split is not None and not given.dynamic:
+        raise InputError("--deep-split belongs to --dynamic. Add that.")
+    for name in ("k", "similarity", "max_size", "strays") if given.dynamic else ():
+        if getattr(given, name) is not None:
+            raise InputError(f"--dynamic finds its own clusters. Drop it, or drop {option(name)}.")
+    whole_number(given.deep_split or 0, "deep_split", 0, 4)
+    if given.stability and (given.dynamic or given.max_size is not None or given.merge):
+        raise InputError("--stability needs a plain cut, by --k, --height or --similarity.")
+    if (given.rename or given.merge) and len(ks) > 1:
+        raise InputError("--rename and --merge are for one cut. Give one number for --k.")
+    if not (ks or given.dynamic) and height is similarity is given.max_size is None:
         ks = ["auto"]
     return [
-        Cut(each, height, similarity, given.min_size, strays=given.strays)
+        Cut(each, height, similarity, given.min_size, strays=given.strays, max_size=given.max_size)
         for each in dict.fromkeys(ks or [None])
     ]
 

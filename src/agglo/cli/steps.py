@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import agglo
 from agglo import build
 from agglo.cli import delivery
 from agglo.cli.checks import check_methods, check_work
-from agglo.cli.findings import deliver, made, running, say
+from agglo.cli.findings import deliver, say
 from agglo.cli.inputs import keywords, prepared_input, reading, vectors_for
-from agglo.cli.options import Given, column_names, named_cuts
-from agglo.core.errors import InputError, option, printable, real_number
+from agglo.cli.options import Given, named_cuts
+from agglo.core.errors import InputError, printable, real_number
 from agglo.core.runtime.job import Job
 from agglo.core.text import paragraph
+from agglo.io.saving import load_cuts
 from agglo.io.write import labels, sheets
 from agglo.prepare.prepared import Prepared
 from agglo.tree.arguments import tree_and_clusters
@@ -27,15 +27,15 @@ def cluster(given: Given) -> None:
     delivery.check(given, delivery.FLAT_FORMATS if given.buckshot else delivery.FORMATS)
     bottom_up = not (given.divide or given.buckshot)
     finds = bottom_up and not given.trace
-    finds &= given.linkage is None and given.height is None and given.similarity is None
+    finds &= given.linkage is None and all(cut.k is not None for cut in cuts)
     prepared = prepared_input(given, bottom_up, finds)
     check_work(given, prepared, cuts)
     if finds:
-        results = _found(given, prepared, cuts)
+        results = found(given, prepared, cuts)
         deliver(given, results[0].tree, results)
         return
     if bottom_up:
-        deliver(given, _built(given, prepared), cuts)
+        deliver(given, built(given, prepared), cuts)
         return
     from agglo.methods import buckshot, divide
 
@@ -49,24 +49,26 @@ def cluster(given: Given) -> None:
     deliver(given, *((None, flat) if given.buckshot else (tree, cuts)))
 
 
-def _found(given: Given, prepared: Prepared, cuts: list[Cut]) -> list[Clusters]:
-    from agglo.finding.find import Running, found
+def found(given: Given, prepared: Prepared, cuts: list[Cut]) -> list[Clusters]:
+    from agglo.finding import find
 
-    how = Running(given.backend, given.checkpoint, given.optimal_ordering)
     checked = [cut.checked(len(prepared.origin.source or ()), None, None) for cut in cuts]
     with Job(given.threads, given.progress) as job:
-        return found(prepared, checked, True, how, given.seed, job, {})
+        return find.found(prepared, checked, True, _running(given), given.seed, job, {})
 
 
-def _built(given: Given, prepared: Prepared) -> Tree:
+def built(given: Given, prepared: Prepared) -> Tree:
     with Job(given.threads, given.progress) as job:
-        tree = build.build(prepared, job, given.backend, given.checkpoint)
-    return tree.reordered() if given.optimal_ordering else tree
+        return build.built(prepared, _running(given), job)
+
+
+def _running(given: Given) -> build.Running:
+    return build.Running(given.backend, given.checkpoint, given.optimal_ordering)
 
 
 def cut(given: Given) -> None:
     cuts: list[Any] = named_cuts(given)
-    saved = agglo.load(given.saved)
+    saved = load_cuts(given.saved)
     unnamed = given.k is None and cuts[0].k == "auto"
     of_strays = (given.min_size or 1) > 1 or given.strays is not None
     needs_tree = not unnamed or of_strays or given.trace
@@ -74,7 +76,7 @@ def cut(given: Given) -> None:
     delivery.check(given, delivery.FLAT_FORMATS if flat else delivery.FORMATS)
     tree, clusters = (None, saved) if flat else tree_and_clusters(saved, "cut")
     if isinstance(clusters, Clusters) and unnamed:
-        cuts = [clusters]
+        cuts = [clusters, *clusters.further] if clusters.nested else [clusters]
         if of_strays:
             own = clusters.cut or Cut(clusters.k)
             size, strays = given.min_size or own.min_size, given.strays or (own.strays and "apart")
@@ -93,18 +95,18 @@ def assign(given: Given) -> None:
     from agglo.analysis.assign import place
 
     delivery.check(given, sheets.FORMATS)
-    clusters = agglo.load(given.saved)
+    clusters = load_cuts(given.saved)
     if not isinstance(clusters, Clusters):
         raise InputError(
             f"{printable(given.saved)} holds a tree and no cut. Save one first, with agglo cut."
         )
     with reading(given) as data, Job(given.threads, given.progress) as job:
         delivery.check_room(
-            given, len(data.shape) and data.shape[0], 4, data if hasattr(data, "columns") else None
+            given, len(data.shape) and data.shape[0], 9, data if hasattr(data, "columns") else None
         )
         placement = place(clusters, data, job, vectors_for(given, data))
-    written = delivery.write_table(given, labels.placement_table(*placement))
-    say(summary.placement_summary(placement, clusters.k), written)
+    written = delivery.write_table(given, labels.placement_table(placement, clusters))
+    say(summary.placement_summary(placement, clusters), written)
 
 
 def compare(given: Given) -> None:
@@ -114,25 +116,6 @@ def compare(given: Given) -> None:
     with Job(given.threads, given.progress) as job:
         found = side_by_side(prepared.origin, given.count, given.seed, job)
     say("\n".join(paragraph(note, "- ", "  ") for note in prepared.notes), str(found))
-
-
-def heatmap(given: Given) -> None:
-    from agglo.prepare.tables.frames import find_columns
-    from agglo.views.plots.heatmap_values import check_drawable
-
-    cuts = named_cuts(given)
-    delivery.check(given, delivery.PICTURES)
-    prepared = prepared_input(given)
-    check_work(given, prepared, cuts)
-    check_drawable(prepared.origin.rows)
-    table = prepared.origin.table
-    names = column_names(given.annotations, table)
-    strips = names and table[find_columns(table, names, option("annotations"))]
-    tree = _built(given, prepared)
-    result = tree if given.k is None and cuts[0].k else made(given, tree, cuts)[0]
-    support = agglo.support(tree, **running(given)) if given.support else None
-    writer = delivery.picture_writer(lambda: agglo.plot.heatmap(result, strips, support=support))
-    say(summary.preamble(tree), delivery.write(dict.fromkeys(given.output or [], writer)))
 
 
 def dedupe(given: Given) -> None:

@@ -36,6 +36,13 @@ def rounded(value: float, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits - 1 <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
+def told_apart(values: Sequence[float], digits: int = 3) -> list[str]:
+    """Rounded, with as many digits as it takes for values that differ to look different."""
+    while digits < 15 and len({rounded(value, digits) for value in values}) < len(set(values)):
+        digits += 1
+    return [rounded(value, digits) for value in values]
+
+
 def clipped(text: str, most: int) -> str:
     text = printable(text[: most + 1])
     return text if len(text) <= most else text[: most - 3] + "..."

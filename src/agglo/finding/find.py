@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from agglo import build
-from agglo.core.errors import InputError, for_command, option
+from agglo.core.errors import for_command, option
 from agglo.core.runtime.job import Job
 from agglo.finding.trials import COMPACT, USUAL, Contest, Winner, agreement, has_open_gaps, size_at
-from agglo.prepare.options import Selection, checked_options, unstandardized_note
+from agglo.prepare.options import unstandardized_note
 from agglo.prepare.prepared import Prepared
 from agglo.tree.arguments import origin_with_data, tree_and_cut
 from agglo.tree.auto.choice import Choice, Kind, can_sample, choose, levels_of
@@ -18,7 +18,6 @@ from agglo.tree.cuts import Cut
 from agglo.tree.ordering import check_orderable
 from agglo.tree.tree import Tree
 
-NAMES = ("linkage", "metric", "scale", "p", "beta", "neighbors", "approximate")
 DATA = ("distances", "similarities", "vectors", "weights")
 """A list that one of these holds is the user's data, which no note may spell out."""
 SAME_CLUSTERS = 0.8
@@ -73,16 +72,11 @@ def find_clusters(
     >>> find_clusters([0, 1, 2, 100, 101, 102, 200, 201, 202]).labels
     array([0, 0, 0, 1, 1, 1, 2, 2, 2])
     """
-    given = {name: value for name, value in options.items() if value is not None}
-    matrices = given.pop("distances", None), given.pop("similarities", None)
-    checked = checked_options(*(given.pop(name, None) for name in NAMES))
-    running = Running(*(given.pop(name, None) for name in Running._fields))
-    for name in sorted(given.keys() - set(Selection._fields[:-1])):
-        raise InputError(f"find_clusters does not take {name}=. Drop it.")
+    matrices, checked, selection, running = build.sorted_keywords(options, "find_clusters")
     checked = checked._replace(finds=checked.linkage is None)
     asked = Cut("auto" if k is None else k, min_size=min_size, strays=strays)
     with Job(threads, progress) as job:
-        prepared = build.prepare(data, *matrices, checked, Selection(**given))
+        prepared = build.prepare(data, *matrices, checked, selection)
         rows = len(prepared.origin.source or ())
         asked = asked.checked(rows, None, None)
         if running.optimal_ordering:
@@ -90,19 +84,11 @@ def find_clusters(
         return found(prepared, [asked], checked.finds, running, seed, job, options)[0]
 
 
-class Running(NamedTuple):
-    """The keywords that concern only the tree that is chosen."""
-
-    backend: Any = None
-    checkpoint: Any = None
-    optimal_ordering: bool | None = None
-
-
 def found(
     prepared: Prepared,
     asked: Sequence[Cut],
     picks_tree: bool,
-    running: Running,
+    running: build.Running,
     seed: int,
     job: Job,
     named: Mapping[str, Any],
@@ -125,9 +111,9 @@ def found(
         bare = winner.trial.tree
         arrays = bare.merges, bare.heights, bare.sizes, bare.edges
         tree = build.dressed(arrays, bare.exact, prepared, prepared.notes)
+        tree = tree.reordered(threads=job.threads) if running.optimal_ordering else tree
     else:
-        tree = build.build(prepared, job, running.backend, running.checkpoint)
-    tree = tree.reordered(threads=job.threads) if running.optimal_ordering else tree
+        tree = build.built(prepared, running, job)
 
     def clusters_for(cut: Cut) -> Clusters:
         if cut.k == "gap":

@@ -9,7 +9,8 @@ from agglo.core.errors import InputError, counted, listed, option
 from agglo.core.frozen import Watch, kept
 from agglo.core.records import Array
 from agglo.prepare import arrays
-from agglo.prepare.matrices.given import as_matrix
+from agglo.prepare.matrices.checks import DISTANCES, plain_matrix
+from agglo.prepare.matrices.given import as_matrix, prepare_matrix
 from agglo.prepare.options import Options, Selection
 from agglo.prepare.prepared import Prepared, from_rows
 from agglo.rules.metrics import JACCARD, traits_of
@@ -17,10 +18,19 @@ from agglo.rules.metrics import JACCARD, traits_of
 
 def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
     notes = list(getattr(data, "attrs", {}).get(arrays.NOTES, ()))
-    if selection.text is not None or arrays.holds_documents(data):
-        return _from_documents(data, options, selection, notes)
-    if arrays.is_table(data):
-        return _from_table(data, options, selection, notes)
+    are_documents = selection.text is not None or arrays.holds_documents(data)
+    if are_documents or arrays.is_table(data):
+        prepared = (_from_documents if are_documents else _from_table)(
+            data, options, selection, notes
+        )
+        if selection.transpose or prepared.origin.recipe.metric is None:
+            return prepared
+        _, unit, lines = places.current.get()
+        lines = None if lines is None or isinstance(lines[0], str) else np.asarray(lines, np.int64)
+        return prepared.with_origin(
+            index=data.index if hasattr(data, "iloc") else None,
+            places=places.Places(None, unit, lines),
+        )
     _refuse_tfidf(selection)
     selection.refuse_table_options("an array")
     if traits_of(options.metric).formula == JACCARD and not options.scale and _holds_bits(data):
@@ -28,6 +38,8 @@ def prepare_data(data: Any, options: Options, selection: Selection) -> Prepared:
         rows, watch = kept(np.ascontiguousarray(bits).view(np.uint8))
     else:
         rows, watch = _own_rows(data, selection.transpose)
+    if options.any_matrix and options.metric is None and (kind := plain_matrix(rows)):
+        return prepare_matrix(rows, options, selection, kind != DISTANCES)
     prepared = from_rows(rows, options, selection, notes)
     return prepared.with_origin(watch=watch) if watch else prepared
 

@@ -46,6 +46,11 @@ class Options(NamedTuple):
     finds: bool = False
     """It is `find_clusters` that fills in the scale and the linkage, and says why."""
     approximate: bool = False
+    top: int | None = None
+    scales_rows: bool | None = None
+    any_matrix: bool = False
+    """For a heatmap: only the most variable rows or columns count; which way the scale runs; and
+    what is plainly a matrix of distances or similarities is taken as one."""
 
     @property
     def needs_euclidean(self) -> bool:
@@ -213,7 +218,10 @@ def settle_scale(
             scale = "standard"
         else:
             notes.append(f"Values were used as they are. Change it with {option('scale')}.")
-    if transposed and scale in FITTED_SCALES:
+    if options.scales_rows is not None:
+        side = "row" if options.scales_rows else "column"
+        notes.append(f"Each {side} was put on the {scale} scale, as {option('z_score')} asks.")
+    elif transposed and scale in FITTED_SCALES:
         notes.append(
             f"Each of the input's columns, which are what is clustered, was put on the {scale} "
             f"scale, so that its units do not count. {option('scale', 'none')} keeps them."

@@ -26,7 +26,7 @@ def tree_and_clusters(result: object, work: str) -> tuple[Tree, Clusters | None]
 def tree_and_cut(result: object, work: str) -> tuple[Tree, Cut]:
     tree, clusters = tree_and_clusters(checked_clusters(result, work), work)
     if clusters is None or clusters.cut is None:
-        raise InputError(f"{work} needs clusters from tree.cut(), and these were made otherwise.")
+        raise InputError(f"{work} needs a cut by k, height or similarity, and this is none.")
     return tree, clusters.cut
 
 

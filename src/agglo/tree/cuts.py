@@ -82,6 +82,7 @@ class Cut(NamedTuple):
     full: float = 1.0
     """The similarity at height zero: 1, or 100 for percentages."""
     strays: str | None = None
+    max_size: int | None = None
 
     @property
     def size(self) -> int:
@@ -104,6 +105,13 @@ class Cut(NamedTuple):
             raise InputError(f"{' and '.join(named)} each name a cut. Give only one of them.")
         if self.min_size is not None:
             whole_number(self.min_size, "min_size", 1)
+        if self.max_size is not None:
+            whole_number(self.max_size, "max_size", self.size)
+            for name in ("k", "strays"):
+                if getattr(self, name) is not None:
+                    raise InputError(
+                        f"{option(name)} could give a cluster over {option('max_size')}. Drop one."
+                    )
         if self.strays is not None:
             self = self._replace(strays=known_name(self.strays, STRAYS, "rule for strays"))
         if self.k is not None and not (isinstance(self.k, str) and self.k in ("gap", "auto")):

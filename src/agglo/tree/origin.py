@@ -5,6 +5,7 @@ from typing import Any
 
 from agglo.core.errors import InputError
 from agglo.core.frozen import Watch
+from agglo.core.places import FROM_ZERO, Places
 from agglo.core.records import Array, Links
 from agglo.distances import Source
 from agglo.rules.linkages import LINKAGES, Linkage
@@ -108,6 +109,10 @@ class Origin:
     """How much of each document's TF-IDF length lies in the terms that were kept."""
     watch: Watch | None = None
     """On the rows or the distances, where those are still the user's own array."""
+    index: Any = None
+    """That of the user's DataFrame or Series."""
+    places: Places = FROM_ZERO
+    """What rows without names go by, such as their lines in a file."""
 
 
 def linkage_in(origin: Origin, name: str) -> Linkage:

@@ -26,6 +26,10 @@ def usual_size(rows: int) -> int:
     return max(math.isqrt(rows) // 2, 1)
 
 
+def default_size(rows: int, k: int) -> int:
+    return min(usual_size(rows), max(rows // (4 * k), 1))
+
+
 class Trunk(NamedTuple):
     """A tree as seen by a cut for which clusters have a least size."""
 
@@ -62,8 +66,7 @@ def trunk_of(tree: "Tree", size: int) -> Trunk:
 
 def size_for(tree: "Tree", k: int, most: int | None = None) -> int:
     """The default, or `most`; but less where the tree would not have k clusters of that size."""
-    rows = len(tree.kept_rows)
-    size = most or min(usual_size(rows), max(rows // (4 * k), 1))
+    size = most or default_size(len(tree.kept_rows), k)
     while size > 1 and trunk_of(tree, size).most < k:
         size = size * 3 // 4
     return size
@@ -73,12 +76,16 @@ def check_count(tree: "Tree", k: int, size: int) -> None:
     trunk = trunk_of(tree, size)
     most = trunk.most * (len(tree.kept_rows) >= size)
     if k > most:
-        raise InputError(
-            f"This tree has only {counted(most, 'cluster')} of {size:,} rows or more. Lower "
-            f"{option('k')} or {option('min_size')}."
-        )
+        raise too_many(most, size)
     if k < trunk.least:
         raise too_few(k, trunk.least)
+
+
+def too_many(most: int, size: int) -> InputError:
+    return InputError(
+        f"This tree has only {counted(most, 'cluster')} of {size:,} rows or more. Lower "
+        f"{option('k')} or {option('min_size')}."
+    )
 
 
 def too_few(k: int, least: int) -> InputError:

@@ -18,12 +18,12 @@ from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.rules import metrics
 from agglo.rules.metrics import MetricArgument
-from agglo.tree import cuts, scipy_format, strays as twigs
+from agglo.tree import branches, cuts, scipy_format, strays as twigs
 from agglo.tree.basis import Basis
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
 from agglo.tree.layout import Layout, joining_merges, lay_out
-from agglo.tree.ordering import flipped
+from agglo.tree.ordering import by_values, flipped
 from agglo.tree.origin import Origin, data_of
 
 
@@ -66,15 +66,23 @@ class Tree(Basis):
         False if it was built with `approximate=True`, and the input was large enough to use that.
     quantity : str
         What the heights measure, in words fit for an axis or a table.
+    root : int
+        The top node.
 
     Methods
     -------
-    cut(k, height, similarity, min_size, strays)
+    cut(k, height, similarity, min_size, max_size, strays)
         Flat clusters.
+    children(node)
+        The two nodes under a node.
+    members(node)
+        The rows under a node.
+    subtree(node)
+        The tree of those rows.
     cophenetic(i, j)
         The height at which rows first share a cluster.
-    reordered()
-        The same tree in its optimal leaf order.
+    reordered(by)
+        The same tree in its optimal leaf order, or in that of some values.
     to_scipy()
         SciPy's linkage matrix.
     from_scipy(z)
@@ -96,6 +104,15 @@ class Tree(Basis):
     def __repr__(self) -> str:
         how = f", {self.linkage} linkage" if self.linkage else ""
         return f"<Tree of {counted(self.n, 'row')}{how}{', approximate' * (not self.exact)}>"
+
+    def _repr_html_(self) -> str:
+        from agglo.views.notebook import as_html
+
+        return as_html(self)
+
+    @property
+    def root(self) -> int:
+        return 2 * self.n - 2
 
     @property
     def n(self) -> int:
@@ -138,13 +155,15 @@ class Tree(Basis):
             f"{metrics.title(self.metric)} distance" if isinstance(self.metric, str) else "distance"
         )
 
-    @property
+    @functools.cached_property
     def leaves(self) -> Array:
         """The rows in drawing order, which is that of SciPy's dendrogram."""
         if self.leaf_of_row is None:
             return self.layout.leaves
         places = self.by_row(self.layout.places, -1)
-        return np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
+        order = np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
+        order.setflags(write=False)
+        return order
 
     def cut(
         self,
@@ -153,6 +172,7 @@ class Tree(Basis):
         height: float | None = None,
         similarity: float | None = None,
         min_size: int | None = None,
+        max_size: int | None = None,
         strays: Literal["nearest", "apart"] | None = None,
     ) -> Clusters:
         """Flat clusters, by one of `k`, `height` and `similarity`; by default at the largest gap.
@@ -170,6 +190,8 @@ class Tree(Basis):
         min_size : int, optional
             The least rows of a substantial cluster. Rows of smaller groups are strays. With
             `strays`, it is sqrt(n) / 2 by default, or less where k clusters need that.
+        max_size : int, optional
+            Split each branch until none has more rows. A height or similarity may go with it.
         strays : "nearest" or "apart", optional
             With this, k counts only substantial clusters. Each stray twig joins the cluster of its
             closest row, or gets label -1. Without it, k counts all groups, and strays get -1.
@@ -187,7 +209,7 @@ class Tree(Basis):
         >>> agglo.cluster([0, 1, 2, 10, 11, 12, 99]).cut(2, min_size=2, strays="apart").labels
         array([ 0,  0,  0,  1,  1,  1, -1])
         """
-        cut = Cut(k, height, similarity, min_size, strays=strays)
+        cut = Cut(k, height, similarity, min_size, strays=strays, max_size=max_size)
         with Job(None, None) as job:
             return self.cut_as(cut, 0, job)
 
@@ -195,6 +217,8 @@ class Tree(Basis):
         """Check a cut as the user named it, fill in what that leaves open, and make it."""
         cut = cut.checked(self.n, self.origin, self.linkage)
         k, min_size = cut.k, cut.min_size
+        if cut.max_size is not None:
+            return self._cut_to_size(cut, cut.max_size)
         if cut.k == "auto":
             from agglo.tree.auto.cutting import auto_cut
 
@@ -213,6 +237,20 @@ class Tree(Basis):
             return clusters
         linked = self.origin is not None and self.origin.links is not None
         return replace(clusters, remarks=(cut.bound(self.linkage, linked),))
+
+    def _cut_to_size(self, cut: Cut, most: int) -> Clusters:
+        if (largest := self.row_counts[: self.n].max()) > most:
+            raise InputError(
+                f"This tree stops at groups of up to {largest:,} rows. Raise {option('max_size')}, "
+                f"or build it without {option('k')}."
+            )
+        level = np.inf if cut.threshold is None else cut.threshold
+        kept = cuts.kept_under(level, self.merges, self.heights) & (
+            self.row_counts[self.n :] <= most
+        )
+        groups = self.by_row(cuts.groups_of(self.layout, kept), -1)
+        said = f"Each branch was split until it had at most {counted(most, 'row')}."
+        return Clusters(*cuts.label(groups, cut.size), self, remarks=(said,))
 
     @property
     def least_k(self) -> int:
@@ -249,6 +287,62 @@ class Tree(Basis):
                 groups = twigs.with_nearest(self, groups, cut.size, source, job)
         return Clusters(*cuts.label(self.by_row(groups, -1), cut.size), self, cut)
 
+    def children(self, node: int) -> tuple[int, ...]:
+        """The two nodes that a node joins.
+
+        Parameters
+        ----------
+        node : int
+            From 0 to `root`. One of n or more has the height `heights[node - n]`.
+
+        Returns
+        -------
+        tuple of int
+            The left and the right one; or none, for a leaf.
+
+        Examples
+        --------
+        >>> import agglo
+        >>> tree = agglo.cluster([0, 1, 10, 12])
+        >>> [tree.members(child).tolist() for child in tree.children(tree.root)]
+        [[0, 1], [2, 3]]
+        """
+        node = whole_number(node, "node", 0, self.root)
+        return () if node < self.n else tuple(self.merges[node - self.n].tolist())
+
+    def members(self, node: int) -> Array:
+        """The rows under a node.
+
+        Parameters
+        ----------
+        node : int
+            From 0 to `root`.
+
+        Returns
+        -------
+        ndarray of int
+            Their numbers in the input, in drawing order.
+        """
+        node = whole_number(node, "node", 0, self.root)
+        start = self.row_starts[node]
+        return self.leaves[start : start + self.row_counts[node]]
+
+    def subtree(self, node: int) -> "Tree":
+        """A branch as a tree of its own, which can be cut, described, drawn and saved.
+
+        Parameters
+        ----------
+        node : int
+            From 0 to `root`.
+
+        Returns
+        -------
+        Tree
+            Its input is the node's members, in the order of the whole input. They keep their names,
+            their index and their scale.
+        """
+        return branches.subtree(self, node)
+
     def cophenetic(self, i: int | str | None = None, j: int | str | None = None) -> Any:
         """The height at which two rows first share a cluster.
 
@@ -269,13 +363,15 @@ class Tree(Basis):
         low, high = sorted(self.layout.places[[self._leaf(i, "i"), self._leaf(j, "j")]])
         return float(self.heights[self.layout.seams[low:high].max()]) if low < high else 0.0
 
-    def reordered(self, *, threads: int | None = None) -> "Tree":
+    def reordered(self, by: Any = None, *, threads: int | None = None) -> "Tree":
         """The same tree, with the leaf order that has the least total distance between neighbours.
 
-        It takes up to 10,000 leaves, and needs the data that was clustered.
+        That takes up to 10,000 leaves, and needs the data that was clustered. `by` does neither.
 
         Parameters
         ----------
+        by : array, Series or str, optional
+            A value for each row, or a column's name. At each merge, the lower mean then goes first.
         threads : int, optional
             By default, as many as the cores that the process may use.
 
@@ -284,6 +380,8 @@ class Tree(Basis):
         Tree
             The same merges and heights, with some children swapped.
         """
+        if by is not None:
+            return replace(self, merges=by_values(self, by))
         source = data_of(self.origin, "Optimal ordering")
         with Job(threads, None) as job:
             merges = flipped(source, self.merges, self.sizes, self.layout.leaves, job)
@@ -346,6 +444,13 @@ class Tree(Basis):
     def row_counts(self) -> Array:
         """The number of rows under every node. A leaf may hold several."""
         return self.sums(np.bincount(self.leaf_of_point))
+
+    @functools.cached_property
+    def row_starts(self) -> Array:
+        """Where every node's rows start in `leaves`."""
+        return np.asarray(
+            np.append(0, np.cumsum(self.row_counts[self.layout.leaves]))[self.layout.starts]
+        )
 
     def by_row(self, by_leaf: Array, absent: float) -> Array:
         """Each input row's value, given each leaf's."""

@@ -8,10 +8,12 @@ import numpy as np
 from agglo.analysis.describe.terms import Terms
 from agglo.core.records import Array
 from agglo.tree.clusters import Clusters
-from agglo.tree.cuts import Cut
-from agglo.tree.strays import trunk_of
 from agglo.tree.tree import Tree
 from agglo.views.colours import MIXED
+from agglo.views.skeleton import node_labels, skeleton, top_merges
+
+SHARED_WIDTH = 48
+"""Each tip has one unit of width, for its name. So many more are shared out by the rows."""
 
 
 class Folded(NamedTuple):
@@ -29,60 +31,37 @@ class Folded(NamedTuple):
     """Each item's rows, as a range of `tree.leaves`."""
     labels: Array
     """The cluster of all its rows, or MIXED."""
+    widths: Array
+    """Each tip's, which is 1 or more."""
 
     @property
     def tips(self) -> int:
         return len(self.children) + 1
 
-
-def row_ranges(tree: Tree, nodes: Array) -> tuple[Array, Array]:
-    """Where each node's rows start and stop in `tree.leaves`. A leaf may hold several."""
-    before = np.append(0, np.cumsum(tree.row_counts[tree.layout.leaves]))
-    starts = before[tree.layout.starts[nodes]]
-    return starts, starts + tree.row_counts[nodes]
+    @property
+    def edges(self) -> Array:
+        """Where each tip starts along the leaves, and where the last one stops."""
+        return np.append(-0.5, np.cumsum(self.widths) - 0.5)
 
 
 def fold(tree: Tree, clusters: Clusters | None, most: int, to_scale: bool = False) -> Folded:
-    """Tips are one unit apart or, `to_scale`, as wide as their rows."""
-    n, cut = tree.n, clusters and clusters.cut
-    made = np.arange(n - min(most, n), n - 1)
-    if cut and cut.counts_substantial and n > most and not to_scale and tree.least_k == 1:
-        # Stray twigs can make up all the top merges, and would crowd out the clusters.
-        made = trunk_of(tree, cut.size).splits[: most - 1][::-1]
-        merges = _past_twigs(tree, made, cut)
-    else:
-        merges = tree.merges[made]
-    made, shown = made + n, len(made)
-    tips = np.setdiff1d(merges, made) if shown else np.array([2 * n - 2])
+    """A tip is wider for its rows or, `to_scale`, as wide as they are, with none left out."""
+    made, merges = top_merges(tree, most) if to_scale else skeleton(tree, clusters, most)
+    tips = np.setdiff1d(merges, made) if len(made) else np.array([tree.root])
     nodes = np.append(tips[np.argsort(tree.layout.starts[tips])], made)
     order = np.argsort(nodes)
     children = order[np.searchsorted(nodes, merges, sorter=order)]
-    starts, stops = row_ranges(tree, nodes)
-    places = (starts + stops - 1) / 2 if to_scale else np.arange(len(nodes), dtype=float)
-    for merge, (left, right) in enumerate(children.tolist(), shown + 1):
+    counts = tree.row_counts[nodes]
+    widths = counts[: len(tips)].astype(float)
+    if not to_scale:
+        more = widths - 1
+        widths = 1 + more * min(SHARED_WIDTH / (more.sum() or 1), 1)
+    places = np.append(np.cumsum(widths) - widths / 2 - 0.5, np.zeros(len(made)))
+    for merge, (left, right) in enumerate(children.tolist(), len(tips)):
         places[merge] = (places[left] + places[right]) / 2
-    labels = np.full(len(nodes), MIXED)
-    if clusters is not None:
-        in_order = clusters.labels[tree.leaves]
-        changes = np.append(0, np.cumsum(in_order[1:] != in_order[:-1]))
-        labels = np.where(changes[starts] == changes[stops - 1], in_order[starts], MIXED)
-    heights = np.append(np.zeros(n), tree.finite_heights)[nodes]
-    return Folded(nodes, children, heights, places, starts, stops - starts, labels)
-
-
-def _past_twigs(tree: Tree, shown: Array, cut: Cut) -> Array:
-    """Under each child of these merges: the next of them, or else the branch that the cut keeps."""
-    children, starts = tree.merges[shown], tree.layout.starts
-    stops = starts + np.append(np.ones(tree.n, int), tree.sizes)
-    nodes, child = shown + tree.n, children[..., None]
-    under = (starts[nodes] >= starts[child]) & (stops[nodes] <= stops[child])
-    children = np.where(under.any(axis=2), (under * nodes).max(axis=2, initial=0), children)
-    sizes = tree.row_counts[tree.merges]
-    sheds = np.append(np.zeros(tree.n, bool), ~tree.kept(cut) & (sizes.min(axis=1) < cut.size))
-    while (moving := sheds[children]).any():
-        merges = children[moving] - tree.n
-        children[moving] = tree.merges[merges, sizes[merges].argmax(axis=1)]
-    return children
+    heights = np.append(np.zeros(tree.n), tree.finite_heights)[nodes]
+    labels = node_labels(tree, clusters, nodes)
+    return Folded(nodes, children, heights, places, tree.row_starts[nodes], counts, labels, widths)
 
 
 def floor_of(folded: Folded) -> float:

@@ -1,6 +1,6 @@
 """A tree in a terminal: all of a small one, or the top of a large one."""
 
-from agglo.core.text import clipped, page_width, rounded, shown_width
+from agglo.core.text import clipped, page_width, shown_width, told_apart
 from agglo.tree.clusters import Clusters
 from agglo.tree.tree import Tree
 from agglo.views.folding import above_floor, cut_level, floor_of, fold, tip_names
@@ -50,5 +50,6 @@ def sketch(tree: Tree, clusters: Clusters | None, unicode: bool = True) -> str:
             + " " * (margin - shown_width(start))
             + (branches if unicode else branches.translate(PLAIN))
         )
-    text.append(" " * margin + f"{rounded(floor)} ".ljust(columns[-1]) + rounded(highest))
+    low_end, high_end = told_apart([floor, highest])
+    text.append(" " * margin + f"{low_end} ".ljust(columns[-1]) + high_end)
     return "\n".join(text)

@@ -1,144 +1,151 @@
-"""Profiles of a tree's branches, for a page that gets passed on and so must give no row away.
+"""Profiles of thousands of a tree's groups at once, with only such figures as may be passed on."""
 
-The means of a branch of m + 1 rows and of its child of m give the odd row exactly: it is
-(m + 1) x the one, less m x the other. In general, the branches whose figures are shown cut the rows
-into pieces, and sums and differences of figures give each piece's mean and nothing finer. So a
-figure is shown only if every piece would still be several rows that differ in that column.
-"""
-
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from agglo.analysis.describe.profiles import (
-    Profiles,
-    category_strength,
-    described_columns,
-    mean_figures,
-    weights_by_row,
-)
+from agglo.analysis.describe.columns import Columns
+from agglo.analysis.describe.disclosure import FEWEST_CELLS, may_show
+from agglo.analysis.describe.groups import Groups
+from agglo.analysis.describe.profiles import category_strength, mean_figures, weights_by_row
+from agglo.analysis.describe.traits import NOTABLE, Profiles
 from agglo.core.records import Array
 from agglo.core.runtime.job import spans
+from agglo.prepare.tables.frames import cells_of
 from agglo.tree.tree import Tree
 
-FEWEST_CELLS = 3
-MOST_CATEGORIES = 24
-CODES, HEAVIEST = 1 << 10, 1 << 15
-"""Values and weights are tallied as whole numbers up to these, so that the sums are exact."""
+MOST_CATEGORIES, MOST_SHARES, MOST_MIXES = 24, 15, 4
+TRAITS, GIST, MOST_CHARTED = 4, 2, 24
 
 
-class Trait(NamedTuple):
-    words: str
-    strength: float | None
-    """None where the words have no figures."""
+class BranchProfiles:
+    """Where not all groups can have figures, the earlier ones go first."""
 
+    def __init__(self, tree: Tree, groups: Groups, guards: bool) -> None:
+        assert tree.origin is not None
+        self._columns, self._order = Columns(tree.origin), tree.leaves
+        self._groups, self._guards = groups, guards
+        self._weights = weights_by_row(tree)[self._order]
+        self._fewest = FEWEST_CELLS if guards else 1
 
-def branch_traits(
-    tree: Tree, starts: Array, stops: Array, first: Array, most: int
-) -> list[list[Trait]]:
-    """For branches, as ranges of the rows in drawing order, by the columns that were clustered.
+    def measured(self, opening: Array, detailed: int) -> tuple[list[Any], list[dict[str, Any]]]:
+        """The columns that are charted, and what each group has to show of the clustered ones.
 
-    Where not all can have figures, those that are marked `first` go first, and then the largest.
-    """
-    assert tree.origin is not None
-    order = tree.leaves
-    weights = weights_by_row(tree)[order]
-    used = list(tree.origin.recipe.columns or ())
-    table = None if tree.origin.table is None else tree.origin.table[used]
-    names, rows, texts = described_columns(replace(tree.origin, table=table))
-    coded = {name: cells.take(order).dictionary_encode() for name, cells in texts.items()}
-    profiles = _profiles(names, rows, order, coded, weights, starts, stops)
-    notable = [profiles.notable(branch, most) for branch in range(len(starts))]
-    wanting: dict[int, list[int]] = {}
-    for branch in np.lexsort((starts - stops, ~first)).tolist():
-        for k in notable[branch]:
-            wanting.setdefault(k, []).append(branch)
-    shown = set()
-    # With one column, the heights are the differences between the rows, and a mean gives the rest.
-    for k, branches in wanting.items() if len(profiles.columns) > 1 else ():
-        name = profiles.columns[k]
-        cells = coded[name].indices.to_numpy(False) if k in profiles.categories else rows[order, k]
-        may = _may_show(_tallies(cells, weights), starts[branches], stops[branches])
-        shown |= {(branch, k) for branch in np.compress(may, branches).tolist()}
+        The first `detailed` groups get a cell for each: its figure and strength, or only a sign.
+        """
+        columns, count = self._columns, len(self._groups.sizes)
+        profiles, used = self._profiles(), ~columns.aside
+        charted = profiles.telling(opening, MOST_CHARTED, used)
+        facts = [profiles.facts(group, TRAITS, used) for group in range(count)]
+        asking = {k: list(range(min(detailed, count))) for k in charted}
+        for group, own in enumerate(facts):
+            for k, *_ in own:
+                if k not in charted or group >= detailed:
+                    asking.setdefault(k, []).append(group)
+        shown: set[tuple[int, int]] = set()
+        # With one column, the heights are the rows' differences, and a mean gives the rest.
+        for k, groups in asking.items() if used.sum() > 1 or not self._guards else ():
+            is_category = k in profiles.categories
+            cells = self._codes(k)[0] if is_category else columns.rows[self._order, k]
+            may = self._may_show(groups, np.where(is_category & (cells < 0), np.nan, cells), True)
+            shown.update((group, k) for group, is_safe in zip(groups, may, strict=True) if is_safe)
 
-    def trait(branch: int, k: int) -> Trait:
-        if (branch, k) in shown:
-            return Trait(profiles.trait(branch, k), round(float(profiles.strengths[branch, k]), 1))
-        return Trait(profiles.tendency(branch, k), None)
+        def cell(group: int, k: int) -> Any:
+            strength = float(np.nan_to_num(profiles.strengths[group, k]))
+            if (group, k) in shown and not np.isnan(profiles.values[group, k]):
+                return [profiles.figures(group, k)[0], round(strength, 1)]
+            return int(np.sign(strength)) * (
+                abs(strength) >= NOTABLE and k not in profiles.categories
+            )
 
-    return [[trait(branch, k) for k in own] for branch, own in enumerate(notable)]
+        found = [
+            {
+                "gist": ", ".join(profiles.trait(group, fact[:1], False) for fact in own[:GIST]),
+                "traits": [profiles.trait(group, fact, (group, fact[0]) in shown) for fact in own],
+                "cells": [cell(group, k) for k in charted if group < detailed],
+            }
+            for group, own in enumerate(facts)
+        ]
+        with_figures = {k for _, k in shown}
+        heads = [
+            [profiles.heading(k), profiles.figures(opening[0], k)[1] * (k in with_figures)]
+            for k in charted
+        ]
+        return heads, found
 
+    def mixes(self, count: int) -> tuple[list[Any], list[list[Any]]]:
+        """The set-aside categories, each with its values; and how those fall in so many groups.
 
-def _profiles(
-    names: list[str],
-    rows: Array,
-    order: Array,
-    coded: dict[str, Any],
-    weights: Array,
-    starts: Array,
-    stops: Array,
-) -> Profiles:
-    """Rare categories are skipped."""
+        That is a count for each value or, where those would give a row away, at most the commonest.
+        """
+        columns, heads, found = self._columns, [], []
+        aside = np.flatnonzero(columns.aside).tolist()
+        texts = [k for k in aside if k >= len(columns.measured)]
+        for k in [*texts, *(k for k in aside if k not in texts and columns.two_values(k))]:
+            codes, names = self._codes(k)
+            totals = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
+            common = np.argsort(-totals, kind="stable")[:MOST_SHARES]
+            common = common[totals[common] >= max(self._fewest, 2)]
+            if len(names) < 2 or 2 * totals[common].sum() <= totals.sum():
+                continue
+            marks = np.column_stack(
+                [codes[:, None] == common, (codes >= 0) & ~np.isin(codes, common)]
+            )
+            counts = self._groups.sums(marks)[:count].round().astype(int)
+            may = self._may_show(range(len(counts)), np.where(codes < 0, np.nan, codes), False)
+            heads.append([columns.names[k], [*names[common].tolist(), None]])
+            sizes = self._groups.sizes.tolist()
+            found.append([*map(self._mix, counts.tolist(), may, sizes)])
+            if len(heads) == MOST_MIXES:
+                break
+        return heads, [list(own) for own in zip(*found, strict=True)]
 
-    def sums(cells: Array) -> Array:
-        running = np.cumsum(np.vstack([np.zeros_like(cells[:1]), cells]), 0, np.longdouble)
-        return np.asarray(running[stops] - running[starts], np.float64)
+    def _mix(self, counts: list[int], is_safe: bool, size: int) -> list[int] | int | None:
+        if is_safe:
+            return counts
+        return counts.index(most) if 2 * (most := max(counts)) > size >= self._fewest else None
 
-    def means(cells: Array) -> Array:
-        enough = sums(~np.isnan(cells)) >= FEWEST_CELLS
-        return np.where(enough, mean_figures(cells, weights, sums), np.nan)
+    def _may_show(self, asking: Any, cells: Array, must_differ: bool) -> list[bool]:
+        if not self._guards:
+            return [True] * len(asking)
+        weights = self._weights if must_differ else np.ones(len(cells))
+        return may_show(self._groups, asking, cells, weights, must_differ)
 
-    parts = [
-        means(rows[order, part].astype(np.float64))
-        for part in spans(len(names), 1 + (1 << 21) // len(order))
-    ]
-    names, categories = list(names), {}
-    for name, column in coded.items():
-        codes = column.indices.fill_null(-1).to_numpy()
-        common = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[:MOST_CATEGORIES]
-        if len(common):
-            shares = means(np.where(codes[:, None] < 0, np.nan, codes[:, None] == common))
-            best = np.nan_to_num(shares[0]).argmax(axis=1)
-            share, overall, _ = shares[:, np.arange(len(best)), best]
-            strength = category_strength(share, overall, share * (stops - starts))
-            categories[len(names)] = column.dictionary.take(common[best]).to_numpy(False)
-            names.append(name)
-            parts.append(np.array([share, overall, strength])[:, :, None])
-    values, overall, strengths = np.concatenate([np.empty((3, len(starts), 0)), *parts], axis=2)
-    return Profiles(names, values, overall, strengths, categories)
+    def _codes(self, k: int) -> tuple[Array, Array]:
+        """Each row's category, or -1; and their names."""
+        columns = self._columns
+        if k < len(columns.measured):
+            cells, two = cells_of(pd.Series(columns.rows[:, k])), columns.two_values(k)
+        else:
+            cells, two = columns.texts[columns.names[k]], None
+        coded = cells.take(self._order).dictionary_encode()
+        names = coded.dictionary.to_numpy(False)
+        names = names if two is None else np.array(two[1:], object)[names.astype(int) - two[0]]
+        return coded.indices.fill_null(-1).to_numpy(), names
 
+    def _profiles(self) -> Profiles:
+        """Of the clustered columns. Rare categories are skipped."""
+        columns, groups, order = self._columns, self._groups, self._order
 
-def _tallies(cells: Array, weights: Array) -> Array:
-    """Running sums over the cells that are there: of 1, a code, its square, a weight and its."""
-    codes = pd.factorize(cells)[0]
-    code, weight = codes % CODES, np.ceil(weights / weights.max() * HEAVIEST).astype(np.int64)
-    terms = np.column_stack([np.ones_like(code), code, code**2, weight, weight**2])
-    return np.vstack([np.zeros(5, np.int64), np.cumsum(terms * (codes >= 0)[:, None], axis=0)])
+        def means(cells: Array) -> Array:
+            enough = groups.sums(~np.isnan(cells)) >= self._fewest
+            return np.where(enough, mean_figures(cells, self._weights, groups.sums), np.nan)
 
-
-def _hides_its_rows(tally: Array) -> bool:
-    """A piece that is empty; or has several cells that differ, and no one that outweighs them."""
-    count, codes, code_squares, weight, weight_squares = tally.tolist()
-    differ = count * code_squares > codes**2
-    return bool(not count or (count >= FEWEST_CELLS and differ and weight**2 >= 2 * weight_squares))
-
-
-def _may_show(running: Array, starts: Array, stops: Array) -> Array:
-    """For each branch in turn, whether its mean can join those that are shown already."""
-    # The mean of all rows stands beside every figure, so it is the first that is shown.
-    starts, stops = np.append(0, starts), np.append(len(running) - 1, stops)
-    sizes, whole = stops - starts, running[stops] - running[starts]
-    # For each shown branch: its rows outside the shown ones within it, and the next one around it.
-    pieces, holders = whole.copy(), np.full(len(starts), -1)
-    shown = np.arange(len(starts)) == 0
-    for new in range(1, len(starts)):
-        around = np.flatnonzero(shown & (starts <= starts[new]) & (stops >= stops[new]))
-        holder = around[sizes[around].argmin()]
-        within = (holders == holder) & (starts >= starts[new]) & (stops <= stops[new])
-        piece = whole[new] - whole[within].sum(axis=0)
-        if _hides_its_rows(piece) and _hides_its_rows(pieces[holder] - piece):
-            pieces[new], pieces[holder] = piece, pieces[holder] - piece
-            holders[within], holders[new], shown[new] = new, holder, True
-    return np.asarray(shown[1:])
+        figures, categories = np.full((3, len(groups.sizes), len(columns.names)), np.nan), {}
+        used = np.flatnonzero(~columns.aside)
+        measured = used[used < len(columns.measured)]
+        for part in spans(len(measured), 1 + (1 << 21) // len(order)):
+            cells = columns.rows.take(measured[part], axis=1)[order]
+            figures[:, :, measured[part]] = means(cells.astype(np.float64))
+        for k in used[len(measured) :].tolist():
+            codes, names = self._codes(k)
+            common = np.argsort(-np.bincount(codes + 1)[1:], kind="stable")[:MOST_CATEGORIES]
+            categories[k] = np.full(len(groups.sizes), "", object)
+            if len(common):
+                shares = means(np.where(codes[:, None] < 0, np.nan, codes[:, None] == common))
+                best = np.nan_to_num(shares[0]).argmax(axis=1)
+                share, overall, _ = shares[:, np.arange(len(best)), best]
+                strength = category_strength(share, overall, share * groups.sizes)
+                categories[k], figures[:, :, k] = names[common[best]], (share, overall, strength)
+        return Profiles(columns, figures[0], figures[1], figures[2], categories)

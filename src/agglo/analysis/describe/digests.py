@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from agglo.analysis.describe.profiles import Profiles, profiles_of, weights_by_row
+from agglo.analysis.describe.columns import Columns
+from agglo.analysis.describe.profiles import profiles_of, weights_by_row
 from agglo.analysis.describe.terms import Terms
+from agglo.analysis.describe.traits import Profiles
 from agglo.analysis.describe.typical import typical
 from agglo.core.records import Array
 from agglo.prepare.tables.frames import distinct_names
@@ -35,16 +37,17 @@ def describe(clusters: Clusters) -> Any:
     Returns
     -------
     pandas.DataFrame
-        A row for each cluster. `size` counts its rows, `typical` names its most typical member, and
-        `distinctive` says what sets it apart. Documents also get their distinguishing `terms`, and
-        the `titles` of the three most typical. Then comes each input column's mean or commonest
-        value, in its own units, whether or not it was used for clustering.
+        A row for each cluster. `name` is there once they are named, `size` counts its rows,
+        `typical` names its most typical member, and `distinctive` says what sets it apart.
+        Documents also get their distinguishing `terms`, and the `titles` of the three most typical.
+        Then comes each input column's mean or commonest value, in its own units, clustered or not.
     """
     source_of(checked_clusters(clusters, "describe"), "describe")
     digests, profiles = digests_of(clusters, clusters.k, TITLES)
     assert profiles is not None
-    name = clusters.basis.name_of if clusters.names else int
-    head = {
+    name = clusters.basis.name_of if clusters.basis.is_named else int
+    head: dict[str, Any] = {"name": clusters.cluster_names} if clusters.given_names else {}
+    head |= {
         "size": clusters.sizes,
         "typical": [name(digest.typical[0]) for digest in digests],
         "distinctive": ["; ".join(digest.traits) for digest in digests],
@@ -52,28 +55,44 @@ def describe(clusters: Clusters) -> Any:
     if clusters.origin and clusters.origin.words is not None:
         head["terms"] = [", ".join(digest.terms) for digest in digests]
         head["titles"] = [[name(row) for row in digest.typical] for digest in digests]
-    body = pd.DataFrame(profiles.values)
+    body, columns = pd.DataFrame(profiles.values), profiles.columns
     for place, values in profiles.categories.items():
         body[place] = values
-    frame = pd.concat([pd.DataFrame(head), body], axis=1)
-    frame.columns = distinct_names([*head, *profiles.columns])
+    width = len(columns.names) - len(columns.codes)
+    frame = pd.concat([pd.DataFrame(head), body.iloc[:, :width]], axis=1)
+    frame.columns = distinct_names([*head, *columns.names[:width]])
     return frame.rename_axis("cluster")
 
 
 def digests_of(
-    clusters: Clusters, most: int, examples: int = 1
+    clusters: Clusters, most: int, examples: int = 1, above: Clusters | None = None
 ) -> tuple[list[Digest], Profiles | None]:
-    """For the largest clusters. A result without its data has only their sizes to give."""
+    """For the largest clusters. A result without its data has only their sizes to give.
+
+    Where each lies within one of the clusters `above`, its terms also tell it from its siblings.
+    """
     origin, rows, k = clusters.origin, clusters.basis.kept_rows, min(most, clusters.k)
     sizes = clusters.sizes[:k].tolist()
     if origin is None or origin.source is None:
         return [Digest(size, [], [], []) for size in sizes], None
-    profiles = profiles_of(origin, clusters.labels, weights_by_row(clusters.basis), k)
+    profiles = profiles_of(Columns(origin), clusters.labels, weights_by_row(clusters.basis), k)
     terms, digests = Terms(origin, rows), []
+    around = members_of(above.labels[rows], above.k) if above else []
     for label, members in enumerate(members_of(clusters.labels[rows], k)):
         best = rows[typical(origin.source, members, origin.weights, examples)].tolist()
-        digests.append(Digest(sizes[label], best, profiles.traits(label), terms.of(members)))
+        words = terms.of(members, around=around[above.labels[best[0]]] if above else None)
+        digests.append(Digest(sizes[label], best, profiles.traits(label), words))
     return digests, profiles
+
+
+def representatives(clusters: Clusters) -> Array:
+    """Whether each row is the one to keep: the most typical of its cluster, or in none."""
+    source, rows = source_of(clusters, "keep"), clusters.basis.kept_rows
+    keep, weights = np.zeros(len(clusters.labels), bool), getattr(clusters.origin, "weights", None)
+    keep[rows] = clusters.labels[rows] < 0
+    for members in members_of(clusters.labels[rows], clusters.k):
+        keep[rows[typical(source, members, weights)]] = True
+    return keep
 
 
 def members_of(labels: Array, k: int) -> list[Array]:

@@ -1,13 +1,17 @@
 """Reading the .agglo format. Every part is checked, since kernels trust what they are given."""
 
+import itertools
 import json
 import zipfile
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from agglo.analysis.taxonomy import parents_of
 from agglo.core.errors import InputError, printable, quoted
 from agglo.core.output import FilePath
+from agglo.core.places import Places
 from agglo.core.records import Array, Links
 from agglo.core.runtime.machine import usable_memory
 from agglo.io.archive.writer import DOCUMENT, FITTED, SETTINGS, SPARSE, VERSION
@@ -92,6 +96,9 @@ def _result(document: dict[str, Any], arrays: dict[str, Array]) -> Tree | Cluste
         _require(len(names := _strings(names)) == rows, "the names do not match the rows")
     notes = tuple(map(printable, _strings(document["notes"])))
     origin = document["recipe"] and _origin(document, arrays, leaf_of_row, rows)
+    if "places" in arrays:
+        lines = _whole(arrays["places"], (rows,), 0, 1 << 62)
+        origin = replace(origin, places=Places(None, printable(document["unit"]), lines))
     tree = flat = None
     _require(isinstance(exact := document["exact"], bool), "it is neither exact nor approximate")
     if "heights" in arrays:
@@ -102,7 +109,20 @@ def _result(document: dict[str, Any], arrays: dict[str, Array]) -> Tree | Cluste
     else:
         _require(leaf_of_row is not None and method, "there is no tree")
         flat = Flat(method, names, notes, origin, leaf_of_row, exact)
-    labels = _whole(arrays["labels"], (rows,), -1, rows)
+    first, *further = (
+        _clusters(about, arrays[f"labels_{number}" if number else "labels"], tree, flat)
+        for number, about in enumerate([document, *document.get("further", ())])
+    )
+    if nested := bool(document.get("nested")):
+        for above, level in itertools.pairwise([first, *further]):
+            parents = np.append(parents_of(level, above), -1)
+            _require(np.array_equal(parents[level.labels], above.labels), "levels do not nest")
+    return replace(first, further=tuple(further), nested=nested)
+
+
+def _clusters(document: dict[str, Any], labels: Array, tree: Tree | None, flat: Any) -> Clusters:
+    rows = (tree or flat).n_rows
+    labels, n = _whole(labels, (rows,), -1, rows), tree.n if tree else rows
     sizes, cut = np.bincount(labels[labels >= 0]), document["cut"] and cuts.Cut(**document["cut"])
     _require(sizes.all(), "a cluster is empty")
     if cut is not None:
@@ -114,15 +134,10 @@ def _result(document: dict[str, Any], arrays: dict[str, Array]) -> Tree | Cluste
         if tree is not None and cut.counts_substantial:
             strays.check_count(tree, int(cut.k or 1), cut.size)
     remarks = tuple(map(printable, _strings(document["remarks"])))
-    return Clusters(
-        labels,
-        sizes,
-        tree,
-        cut,
-        flat,
-        remarks,
-        document["verdict"] and printable(document["verdict"]),
-    )
+    verdict = document["verdict"] and printable(document["verdict"])
+    names = _strings(document.get("cluster_names", []))
+    _require(len(names) in (0, len(sizes)), "the names do not match the clusters")
+    return Clusters(labels, sizes, tree, cut, flat, remarks, verdict, names)
 
 
 def _merges(arrays: dict[str, Array], rows: int) -> tuple[Array, Array, Array, Array | None]:

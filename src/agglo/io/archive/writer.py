@@ -63,7 +63,9 @@ def write_archive(result: Tree | Clusters, path: Path, data: bool = True) -> Non
         name: getattr(basis, name, None)
         for name in ("merges", "heights", "sizes", "edges", "leaf_of_row")
     }
+    further = clusters.further if clusters else ()
     arrays["labels"] = clusters.labels if clusters else None
+    arrays |= {f"labels_{number}": cut.labels for number, cut in enumerate(further, 1)}
     document: dict[str, Any] = {
         "format": "agglo",
         "version": VERSION,
@@ -73,15 +75,16 @@ def write_archive(result: Tree | Clusters, path: Path, data: bool = True) -> Non
         "exact": basis.exact,
         "names": basis.names,
         "notes": basis.notes,
-        "cut": clusters.cut._asdict() if clusters and clusters.cut else None,
-        "remarks": clusters.remarks if clusters else (),
-        "verdict": clusters.verdict if clusters else None,
+        **_about(clusters),
+        "further": [_about(cut) for cut in further],
+        "nested": bool(clusters and clusters.nested),
         "recipe": None,
         "vocabulary": None,
         "strings": None,
     }
     if origin := basis.origin:
         recipe = origin.recipe
+        document["unit"], arrays["places"] = origin.places.unit, origin.places.labels
         document["recipe"] = {
             "metric": FUNCTION if callable(recipe.metric) else recipe.metric,
             "beta": origin.beta,
@@ -107,6 +110,15 @@ def write_archive(result: Tree | Clusters, path: Path, data: bool = True) -> Non
         for name in document["arrays"]:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, arrays[name], allow_pickle=False)
+
+
+def _about(clusters: Clusters | None) -> dict[str, Any]:
+    return {
+        "cut": clusters.cut._asdict() if clusters and clusters.cut else None,
+        "remarks": clusters.remarks if clusters else (),
+        "verdict": clusters.verdict if clusters else None,
+        "cluster_names": clusters.given_names if clusters else (),
+    }
 
 
 def _row_arrays(origin: Origin) -> dict[str, Any]:

@@ -172,14 +172,14 @@ def _records(frame: Any, places: Places, how: Reading, notes: Iterable[str] = ()
     notes = list(notes)
     labels = np.arange(1, len(frame) + 1) if places.labels is None else np.asarray(places.labels)
     frame, kept = as_asked(frame, labels, how, str(places.file), notes)
-    _annotate(frame, how, notes)
+    _annotate(frame, how, notes, str(places.file))
     return Input(frame, places._replace(labels=labels[kept]))
 
 
-def _annotate(frame: Any, how: Reading, notes: list[str]) -> None:
-    from agglo.prepare.tables.frames import MISSING
+def _annotate(frame: Any, how: Reading, notes: list[str], name: str) -> None:
+    from agglo.prepare.tables.frames import FILE, MISSING
 
-    frame.attrs[NOTES] = tuple(notes)
+    frame.attrs[NOTES], frame.attrs[FILE] = tuple(notes), Path(name).name
     if how.missing:
         frame.attrs[MISSING] = how.missing
 
@@ -190,7 +190,7 @@ def _table(cells: "Grid", how: Reading, known: Plain, name: str, notes: list[str
 
     table = layout.find_table(cells, how, known, name, notes)
     frame = typed.typed_frame(cells, table, how, known, name, notes)
-    _annotate(frame, how, notes)
+    _annotate(frame, how, notes, name)
     # The rows of a triangle are ragged by nature.
     if cells.lengths is not None and not find_matrix(frame).labelled:
         layout.refuse_ragged(cells, table, name)

@@ -49,5 +49,6 @@ def write_json(tree: Tree, clusters: Clusters | None, path: Path) -> None:
         "leaf_of_row": None if tree.leaf_of_row is None else tree.leaf_of_row.tolist(),
         "merges": list(zip(*columns, strict=True)),
         "labels": None if clusters is None else clusters.labels.tolist(),
+        "cluster_names": clusters.cluster_names if clusters and clusters.given_names else None,
     }
     path.write_text(json.dumps(document, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -20,6 +20,8 @@ FORMULA = r"(?s)^(?![-+]?[\d. ]*$)(?=\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t\r])"
 with nothing but spaces in it, is harmless."""
 EXCEL_EPOCH, EXCEL_LEAP = datetime.datetime(1899, 12, 31), 60
 CHUNK_CELLS = 1 << 22
+WORDY = ("distinctive", "terms", "titles")
+"""These columns of a profile are made wide enough to read."""
 MIXED = ("mixed", "mixed-integer")
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT, EXCEL_WHOLE = 1_048_575, 16_384, 32_767, 10**15
 
@@ -27,7 +29,7 @@ EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT, EXCEL_WHOLE = 1_048_575, 16_384, 32_767, 
 def write_table(frame: Any, path: Path) -> str:
     """Returns what to say of any cell that had to be changed."""
     if path.suffix == ".xlsx":
-        _write_excel(frame, path)
+        write_workbook({"clusters": frame}, path)
     elif path.suffix == ".parquet":
         mixed = [name for name in frame if pd.api.types.infer_dtype(frame[name]) in MIXED]
         with arrow_threads():
@@ -81,31 +83,35 @@ def _inert(column: Any) -> Any:
     return _texts(column).str.replace(FORMULA, "'", regex=True)
 
 
-def _write_excel(frame: Any, path: Path) -> None:
+def write_workbook(frames: dict[str, Any], path: Path) -> None:
+    """A sheet for each table."""
     import xlsxwriter
 
-    options = {"constant_memory": True, "use_zip64": len(frame) > 10**5}
+    options = {"constant_memory": True, "use_zip64": max(map(len, frames.values())) > 10**5}
     try:
         with (
             scratch_folder(path) as folder,
             xlsxwriter.Workbook(path, options | {"tmpdir": folder}) as book,
         ):
-            sheet = book.add_worksheet("clusters")
-            sheet.freeze_panes(1, 0)
-            bold = book.add_format({"bold": True})
-            days, moments = (
-                book.add_format({"num_format": form})
-                for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
-            )
-            for k, name in enumerate(frame.columns):
-                sheet.set_column(k, k, min(max(len(name) + 2, 12), 40))
-                sheet.write_string(0, k, name, bold)
-            columns = (frame[name].array for name in frame)
-            for row, cells in enumerate(zip(*columns, strict=True), 1):
-                for k, cell in enumerate(cells):
-                    _write_cell(sheet, row, k, cell, days, moments)
+            for title, frame in frames.items():
+                _write_sheet(book, title, frame)
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from None
+
+
+def _write_sheet(book: Any, title: str, frame: Any) -> None:
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    days, moments = (
+        book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
+    )
+    for k, name in enumerate(frame.columns):
+        sheet.set_column(k, k, 70 if name in WORDY else min(max(len(name) + 2, 12), 40))
+        sheet.write_string(0, k, name, bold)
+    columns = (frame[name].array for name in frame)
+    for row, cells in enumerate(zip(*columns, strict=True), 1):
+        for k, cell in enumerate(cells):
+            _write_cell(sheet, row, k, cell, days, moments)
 
 
 def _write_cell(sheet: Any, row: int, k: int, cell: Any, days: Any, moments: Any) -> None:

@@ -73,7 +73,7 @@ def as_matrix(frame: Any, options: Options, selection: Selection) -> Prepared | 
 
     if options.metric is not None or selection.picks_columns:
         return None
-    core = frame.drop(columns=features.left_out(frame, selection))
+    core, kind = frame.drop(columns=features.left_out(frame, selection)), DISTANCES
     if pairs := pair_tables.find_pairs(core):
         own = pairs.own_values
         numeric = [name for name in core.select_dtypes("number") if name != "Unnamed: 0"]
@@ -89,22 +89,23 @@ def as_matrix(frame: Any, options: Options, selection: Selection) -> Prepared | 
             "rows."
         )
     else:
-        kind, labelled = matrix_tables.find_matrix(core)
-        if kind is None or (len(frame) < 3 and arrays.NOTES not in frame.attrs):
+        found, labelled = matrix_tables.find_matrix(core)
+        if found is None or (len(frame) < 3 and arrays.NOTES not in frame.attrs):
             return None
-        if kind == matrix_tables.SYMMETRIC:
+        if (kind := found) == matrix_tables.SYMMETRIC:
             raise InputError(
                 "The table is symmetric, with the same labels on both sides, but its diagonal is "
                 "not that of distances (0) or similarities (1 or 100). Convert it to one of those, "
                 f"or name {option('metric', 'euclidean')} to compare its rows as features."
             )
-        if kind != DISTANCES or not labelled or arrays.NOTES not in frame.attrs:
+        is_sure = kind == DISTANCES and labelled and arrays.NOTES in frame.attrs
+        if not (is_sure or options.any_matrix):
             raise plainly_a_matrix(kind)
         said = (
-            f"The table is a matrix of distances. {option('metric', 'euclidean')} takes its rows "
+            f"The table is a matrix of {kind}. {option('metric', 'euclidean')} takes its rows "
             "as features."
         )
-    prepared = prepare_matrix(frame, options, selection, similar=False)
+    prepared = prepare_matrix(frame, options, selection, kind != DISTANCES)
     prepared.notes.insert(0, said)
     return prepared
 

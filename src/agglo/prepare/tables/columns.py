@@ -34,8 +34,9 @@ LEADING_KEYS = {"no", "nr", "num", "number", "key", "index", "idx"}
 """These are too, in the first column."""
 PROSE_WORDS, LONG_PROSE_WORDS, MOST_CATEGORIES = 4, 12, 30
 """Text of PROSE_WORDS is prose unless it repeats as categories do. Long text always is."""
+CODED_ROWS, MOST_CODED = 30, 100
 DATE_WORDS = {"date", "datum", "timestamp", "dob"}
-EARLIER_LABELS = re.compile(r"cluster(_\d+)?(\.\d+)?")
+EARLIER_LABELS = re.compile(r"cluster(_\d+)?(_name)?(\.\d+)?")
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATES = (
     rf"\d{{1,4}}[-/.](\d\d?|{MONTH})[-/.]\d{{1,4}}(\b|T)",
@@ -97,6 +98,21 @@ def survey(frame: Any) -> dict[str, Kind]:
             elif _numbers_rows(values[~np.isnan(values)], words, place == 0, others):
                 kinds[name] = Kind.ID
     return kinds
+
+
+def coded_columns(rows: Array, from_zero: Any = False) -> list[int]:
+    """A few columns of 1, 2, 3 among measurements. Where most are like that, they are ratings.
+
+    Those that `from_zero` marks may also run 0, 1, 2.
+    """
+    top, coded = rows[:CODED_ROWS], []
+    small = np.flatnonzero((np.isin(top, range(10)) | np.isnan(top)).all(axis=0))
+    for k in small.tolist() if len(rows) >= CODED_ROWS and len(small) <= MOST_CODED else ():
+        values = np.unique(rows[~np.isnan(rows[:, k]), k])
+        starts = (0, 1) if np.ndim(from_zero) and from_zero[k] else (1,)
+        if 1 < len(values) < 10 and values[0] in starts and np.all(np.diff(values) == 1):
+            coded.append(k)
+    return coded if 2 * len(coded) < rows.shape[1] else []
 
 
 def named_as_id(name: str) -> bool:

@@ -40,6 +40,14 @@ def coordinate_columns(frame: Any, numeric: list[str], chosen: bool, notes: list
     return pair
 
 
+def latitude_first(names: list[str], values: Any) -> bool | None:
+    """For two columns: None unless they are named, and lie in range, as a place's degrees are."""
+    for first, (latitude, longitude) in ((True, (0, 1)), (False, (1, 0))):
+        if _is_named(names[latitude], LATITUDE) and _is_named(names[longitude], LONGITUDE):
+            return None if (np.abs(values[:, [latitude, longitude]]) > (90, 360)).any() else first
+    return None
+
+
 def _is_named(name: str, pattern: str) -> bool:
     return bool(re.search(pattern, " ".join(word.rstrip("0123456789") for word in words_of(name))))
 

@@ -1,5 +1,6 @@
 """A table, to rows of numbers: which columns count, what names the rows, and what was set aside."""
 
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from agglo.core.errors import InputError, listed, option, quoted
 from agglo.core.places import cell
 from agglo.core.records import Array
 from agglo.prepare.options import Options, Selection
-from agglo.prepare.tables.columns import Kind, is_unique_text
+from agglo.prepare.tables.columns import Kind, coded_columns, is_unique_text
 from agglo.prepare.tables.coordinates import coordinate_columns
 from agglo.prepare.tables.frames import (
+    ANNOTATIONS,
+    FILE,
     MISSING,
     annotations_of,
     by_names,
@@ -29,7 +32,7 @@ from agglo.prepare.tables.numerals import flags, tidied
 from agglo.rules import metrics
 from agglo.rules.metrics import MetricArgument
 
-LISTED_COLUMNS, CODED_ROWS, ID_ROWS = 16, 30, 20
+LISTED_COLUMNS, ID_ROWS, MOST_ANNOTATED = 16, 20, 1 << 20
 NO_CATEGORY = ("NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null")
 """Fewer words mean a missing category than a missing number: "None" may well be a category."""
 
@@ -126,6 +129,10 @@ def turned(frame: Any, rows: Array, names: tuple[str, ...] | None, columns: Any)
     table.insert(0, labels[0], list(columns))
     for name, cells in annotations_of(frame).items():
         table[distinct_names([*table.columns, name])[-1]] = [cells.get(own) for own in columns]
+    # What was set aside described the rows, and so now describes the columns.
+    aside = frame.columns.difference(columns, sort=False)[: MOST_ANNOTATED // len(frame)]
+    known = {name: dict(zip(labels[1:], texts_of(frame[name]), strict=True)) for name in aside}
+    table.attrs = {ANNOTATIONS: json.dumps(known), FILE: frame.attrs.get(FILE)}
     return table
 
 
@@ -204,10 +211,7 @@ def _informative(
 
 
 def _note_codes(rows: Array, used: list[str], notes: list[str]) -> None:
-    """A few columns of 1, 2, 3 among measurements. Where most are like that, they are ratings."""
-    small = np.flatnonzero(np.isin(rows[:CODED_ROWS], range(1, 10)).all(axis=0))
-    coded = [used[k] for k in small if len(np.unique(rows[:, k])) == np.nanmax(rows[:, k])]
-    if len(rows) >= CODED_ROWS and 0 < 2 * len(coded) < len(used):
+    if coded := [used[k] for k in coded_columns(rows)]:
         notes.append(
             f"Taken for amounts, though they run 1, 2, ... as codes do: {listed(coded)}. If they "
             f"are codes, leave them out with {option('ignore')}, or name them in "

@@ -21,6 +21,8 @@ ANNOTATIONS = "agglo.annotations"
 which pandas need not copy at every step."""
 METADATA = "agglo.metadata"
 """Another: the columns that the file's format says are no measurements."""
+FILE = "agglo.file"
+"""Another: the name of the file that was read, without its folder."""
 MISSING = "agglo.missing"
 """Another: the cells that the user had read as missing."""
 
@@ -72,11 +74,11 @@ def distinct_names(labels: Iterable[Any]) -> list[str]:
 
 
 def find_columns(frame: Any, wanted: Any, asker: str) -> list[str]:
-    """The table's spelling of these names. Letter case and padding do not matter."""
+    """How a table, or a list of its columns, spells these names. Case and padding do not matter."""
     if wanted is None:
         return []
     wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else wanted
-    exact = set(columns := frame.columns.tolist())
+    exact = set(columns := frame if isinstance(frame, list) else frame.columns.tolist())
     loose = {name.strip().casefold(): name for name in reversed(columns)}
     found = []
     for name in map(str, wanted):
@@ -192,7 +194,30 @@ def _why(column: Any, row: int) -> str:
     return " in the same form as the others in its column" * bool(alone.numeric[0])
 
 
-def by_names(values: Any, names: tuple[str, ...] | None, n: int, asker: str, table: Any) -> Any:
+def in_order(column: Any, asker: str) -> Array:
+    """Numbers as they are, and anything else as its rank; with NaN for gaps."""
+    if column.ndim > 1:
+        raise InputError(f"{asker} must have one value for each row, in a list or a Series.")
+    if holds_numbers((column := column.infer_objects()).dtype):
+        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+    codes = pd.factorize(column, sort=True)[0]
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _column_of_names(values: Any, names: tuple[str, ...] | None) -> Any:
+    """In a sheet that has no names for its index: a column that has most of these, each once."""
+    if not names or values.ndim == 1 or values.shape[1] < 2:
+        return None
+    for key in values if types.is_integer_dtype(values.index) and values.columns.is_unique else ():
+        cells = set(texts_of(values[key]))
+        if len(cells) == len(values) and 2 * len(cells.intersection(names)) > len(set(names)):
+            return key
+    return None
+
+
+def by_names(
+    values: Any, names: tuple[str, ...] | None, n: int, asker: str, table: Any, item: str = "row"
+) -> Any:
     """A Series or DataFrame of n rows: joined by the table's index, by name, or in order."""
     values = values.to_pandas() if hasattr(values, "to_pandas") else values
     indexed = isinstance(values, pd.Series | pd.DataFrame)
@@ -201,8 +226,10 @@ def by_names(values: Any, names: tuple[str, ...] | None, n: int, asker: str, tab
         values = pd.DataFrame(values) if columns else pd.Series(values)
     elif not isinstance(values, pd.Series | pd.DataFrame):
         if np.ndim(values) != 1:
-            raise InputError(f"{asker} must have one value for each row, in a list or a Series.")
+            raise InputError(f"{asker} must have one value for each {item}, in a list or a Series.")
         values = pd.Series(list(values))
+    if (key := _column_of_names(values, names)) is not None:
+        values, indexed = values.set_index(key), False
     theirs = index_names(values)
     if indexed and table is not None and len(values) == len(table):
         if values.index.equals(table.index):
@@ -213,10 +240,6 @@ def by_names(values: Any, names: tuple[str, ...] | None, n: int, asker: str, tab
             and values.index.isin(table.index).all()
         ):
             return values.loc[table.index].reset_index(drop=True)
-    if names is not None and theirs is None and isinstance(values, pd.DataFrame):
-        keys = [key for key in values if set(names) <= set(texts_of(values[key]))]
-        values = values.set_index(keys[0]) if keys and values.shape[1] > 1 else values
-        theirs = index_names(values)
     if names is not None and theirs is not None and theirs != names:
         if not set(names).isdisjoint(theirs):
             if len(set(theirs)) < len(theirs):
@@ -224,12 +247,12 @@ def by_names(values: Any, names: tuple[str, ...] | None, n: int, asker: str, tab
             return values.set_axis(theirs).reindex(names).reset_index(drop=True)
         if not types.is_integer_dtype(values.index):
             raise InputError(
-                f"{asker} shares no name with the rows: it has {listed(theirs, 3)}, and they have "
-                f"{listed(names, 3)}. Use the rows' names, or give a plain list."
+                f"{asker} shares no name with the {item}s: it has {listed(theirs, 3)}, and they "
+                f"have {listed(names, 3)}. Use the {item}s' names, or give a plain list."
             )
     if len(values) != n:
         raise InputError(
-            f"{asker} has {len(values):,} values, and there are {n:,} rows. Give one for each "
-            "row, or give both the same names."
+            f"{asker} has {len(values):,} values, and there are {n:,} {item}s. Give one for each "
+            f"{item}, or give both the same names."
         )
     return values.reset_index(drop=True)

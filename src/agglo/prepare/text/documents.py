@@ -53,6 +53,8 @@ def read_documents(data: Any, selection: Selection) -> Documents:
     indexed = frame
     if not pd.api.types.is_integer_dtype(frame.index):
         names = names or frames.index_names(frame)
+        if isinstance(frame.index, pd.MultiIndex):
+            frame = frame.set_axis(list(frames.index_names(frame) or ()))
         frame = frame.rename_axis(frame.index.name or "name").reset_index(allow_duplicates=True)
         frame = frames.as_frame(frame)
         id_column = id_column or frame.columns[0]

@@ -1,6 +1,8 @@
 // The tree, laid out along a line. Nodes 0 to n - 1 are its tips from left to right, and node
 // n + i is merge i. Seam p is the merge that first joins tip p to tip p + 1.
 
+import { summed } from "./dom.js";
+
 export class Tree {
   constructor(data) {
     const n = data.counts.length;
@@ -32,9 +34,10 @@ export class Tree {
     this.splits = [];
     for (let node = this.root; node >= n; node--) {
       const smaller = Math.min(this.rows[this.left[node]], this.rows[this.right[node]]);
-      if (!data.substantial || smaller >= data.minSize) this.splits.push(node - n);
+      if (smaller >= data.minSize) this.splits.push(node - n);
     }
     this.most = this.splits.length + 1;
+    this.lines = data.steps && summed(data.steps);
   }
 
   height(node) {
@@ -53,25 +56,17 @@ export class Tree {
     return k === 1 ? below * 1.03 : below / 2 + this.levels[kept] / 2;
   }
 
-  countAt(level) {
-    let [low, high] = [0, this.splits.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.levels[this.splits[middle]] > level) low = middle + 1;
-      else high = middle;
-    }
-    return low + 1;
+  holds(node, other) {
+    return this.start[node] <= this.start[other] && this.stop[other] <= this.stop[node];
   }
 
   // Each tip's label, and each cluster's size and node: largest first, then by first row.
   cut(k) {
     const { n, rows, start, stop, data } = this;
     const first = n + this.kept(k);
-    // Where k counts substantial clusters, one that has no substantial half stays whole.
+    // A cluster that has no half of the least size stays whole.
     const undone = (node) =>
-      node >= first &&
-      (!data.substantial ||
-        Math.max(rows[this.left[node]], rows[this.right[node]]) >= data.minSize);
+      node >= first && Math.max(rows[this.left[node]], rows[this.right[node]]) >= data.minSize;
     const nodes = k === 1 ? [this.root] : [];
     for (let node = first; node <= this.root; node++) {
       if (undone(node))
@@ -93,26 +88,26 @@ export class Tree {
       const node = nodeOfFirst[key % nodeOfFirst.length];
       if (rows[node] < data.minSize) break;
       labels.fill(clusters.length, start[node], stop[node]);
-      clusters.push({ node, size: rows[node] });
+      clusters.push({ id: node, node, size: rows[node] });
     }
     return { labels, clusters };
   }
 
-  // The same for labels that no cut by k gives. A cluster's node is the lowest that holds it all,
-  // but for any stray twigs that joined it.
+  // The same for labels that no cut by k gives. A cluster's node is its largest whole branch.
   given() {
     const labels = Int32Array.from(this.data.given);
-    const clusters = [];
-    labels.forEach((label, tip) => {
-      if (label < 0) return;
-      clusters[label] ??= { node: tip, size: 0 };
-      const cluster = clusters[label];
-      cluster.size += this.rows[tip];
-      while (this.stop[cluster.node] <= tip) cluster.node = this.parent[cluster.node];
-    });
-    for (const { node } of this.data.substantial ? this.cut(this.data.k).clusters : []) {
-      Object.assign(clusters[labels[this.start[node]]], { node, core: true });
+    const clusters = this.data.sizes.map((size) => ({ size, node: -1 }));
+    const own = new Int32Array(2 * this.n - 1);
+    own.set(labels);
+    for (let node = 0; node <= this.root; node++) {
+      const [left, right] = [own[this.left[node]], own[this.right[node]]];
+      if (node >= this.n) own[node] = left === right ? left : -1;
+      const cluster = clusters[own[node]];
+      if (cluster && this.rows[node] > (this.rows[cluster.node] ?? 0)) cluster.node = node;
     }
+    clusters.forEach((cluster, label) => {
+      cluster.id = cluster.size === this.rows[cluster.node] ? cluster.node : -1 - label;
+    });
     return { labels, clusters };
   }
 
@@ -121,17 +116,30 @@ export class Tree {
     return this.bound;
   }
 
-  // The highest merges under a node, lowest first, and the tips that they leave.
-  top(node, most) {
-    const tips = [node];
-    const merges = [];
-    while (tips.length < most) {
-      const highest = Math.max(...tips);
-      if (highest < this.n) break;
-      tips.splice(tips.indexOf(highest), 1, this.left[highest], this.right[highest]);
-      merges.unshift(highest);
+  // The highest merge under a node whose halves both have so many rows; or -1.
+  split(node, least) {
+    let at = node;
+    while (at >= this.n && this.rows[at] >= 2 * least) {
+      const [left, right] = [this.left[at], this.right[at]];
+      if (Math.min(this.rows[left], this.rows[right]) >= least) return at;
+      at = this.rows[left] > this.rows[right] ? left : right;
     }
-    return { tips, merges };
+    return -1;
+  }
+
+  // The highest such merges, and the tips that they leave. Smaller twigs are passed over.
+  // `under` leads from a half of one of those merges to the next of them.
+  top(node, most, least = 1) {
+    const [tips, splits, under] = [[node], [this.split(node, least)], new Map()];
+    while (tips.length < most) {
+      const highest = Math.max(...splits);
+      if (highest < 0) break;
+      const [at, halves] = [splits.indexOf(highest), [this.left[highest], this.right[highest]]];
+      under.set(tips[at], highest);
+      tips.splice(at, 1, ...halves);
+      splits.splice(at, 1, ...halves.map((half) => this.split(half, least)));
+    }
+    return { tips, splits, under };
   }
 
   // The input rows under a node, from left to right.
@@ -152,7 +160,12 @@ export class Tree {
   }
 
   name(row) {
-    return this.data.names?.[row] || `${row}`;
+    return this.data.names?.[row] || `${this.data.unit} ${this.number(row)}`;
+  }
+
+  // Its line in the file, or else its number from 0.
+  number(row) {
+    return this.lines?.[row] ?? row;
   }
 
   colour(label) {

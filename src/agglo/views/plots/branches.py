@@ -41,7 +41,7 @@ def draw_branches(
         LineCollection(lines, colors=colours, linewidths=width, capstyle="butt", joinstyle="miter")
     )
     tips = np.flatnonzero(folded.counts[: folded.tips] > 1)
-    halves = folded.counts[tips] / 2 if to_scale else np.full(len(tips), 0.4)
+    halves = folded.widths[tips] / 2 - (0 if to_scale else 0.1)
     wedges = [
         project(places[tip] + np.array([-half, 0, half]), np.array([0, heights[tip], 0]))
         for tip, half in zip(tips, halves, strict=True)

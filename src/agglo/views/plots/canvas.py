@@ -4,10 +4,11 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib import font_manager, rcParams
+from matplotlib import colormaps, font_manager, rcParams
 from matplotlib.artist import Artist
+from matplotlib.colors import Colormap
 
-from agglo.core.errors import InputError
+from agglo.core.errors import InputError, quoted
 from agglo.core.text import clipped, shown_width
 from agglo.views.colours import INK
 
@@ -32,6 +33,17 @@ def axes_for(ax: Any, width: float, height: float) -> Any:
     if ax is not None and getattr(ax, "name", None) != "rectilinear":
         raise InputError("ax= takes ordinary Matplotlib axes, also for a circular tree.")
     return new_figure(width, height).add_subplot() if ax is None else ax
+
+
+def colour_map(name: Any) -> Colormap:
+    if isinstance(name, Colormap):
+        return name
+    if not isinstance(name, str) or name not in colormaps:
+        raise InputError(
+            f"Unknown colour map {quoted(name)}. Name one of Matplotlib's, such as viridis, RdBu_r "
+            "or PiYG."
+        )
+    return colormaps[name]
 
 
 def as_typed() -> dict[str, Any]:

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from agglo.analysis.support import support_for
 from agglo.core.errors import InputError, known_name, whole_number
 from agglo.core.records import Array
-from agglo.core.text import rounded, shown_width
+from agglo.core.text import shown_width, told_apart
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.clusters import Clusters
 from agglo.tree.tree import Tree
@@ -27,11 +27,12 @@ from agglo.views.folding import (
 from agglo.views.plots import canvas
 from agglo.views.plots.branches import Projection, draw_branches, draw_support, sideways, upright
 from agglo.views.plots.canvas import LARGEST_FONT, LETTER, LINE, SMALLEST_FONT, Shrinker
-from agglo.views.plots.topics import topic_legend
+from agglo.views.plots.legends import cluster_legend, legend_inches
 
 ORIENTATIONS = ("upright", "sideways", "circular")
-WHOLE, FOLDED = 180, 48
-"""On a figure of its own, a tree of up to so many leaves is drawn whole; else so many tips."""
+WHOLE, FOLDED, MOST_CLUSTERS = 180, 40, 300
+"""On a figure of its own, a tree of up to so many leaves is drawn whole; else so many tips, or one
+for each cluster."""
 INCHES_PER_TIP = 0.15
 BAND = 0.045
 """The depth of the band of cluster numbers, as a share of the tree's height."""
@@ -103,13 +104,14 @@ def dendrogram(
     folded, level = above_floor(folded, floor), level and max(level - floor, 0)
     top = max(float(folded.heights.max()), level or 0) or 1.0
     band = BAND * top * (clusters is not None) * (2 if orientation == "circular" else 1)
-    width, height = _figure_size(orientation, names)
-    ax = canvas.axes_for(ax, width + 3.2 * (documents and clusters is not None), height)
+    band *= 1.4 if clusters and clusters.k > 100 else 1
+    width, height = _figure_size(orientation, folded, names)
+    ax = canvas.axes_for(ax, width + legend_inches(clusters), height)
     axis = Heights(floor, top, band, quantity[0].upper() + quantity[1:])
     if orientation == "circular":
-        project = _frame_circle(ax, names, axis)
+        project = _frame_circle(ax, folded, names, axis)
     else:
-        project = _frame_straight(ax, orientation == "upright", names, axis)
+        project = _frame_straight(ax, orientation == "upright", folded, names, axis)
         if folded.counts[: folded.tips].max() > 1:
             rows = len(tree.kept_rows)
             said = f"{rows:,} rows; (n): rows in a wedge"
@@ -119,11 +121,11 @@ def dendrogram(
     curve = 40 if orientation == "circular" else 2
     draw_branches(ax, folded, project, curve=curve)
     if level is not None:
-        line = project(np.linspace(-0.5, folded.tips - 0.5, 4 * curve), np.array(level))
+        line = project(np.linspace(-0.5, folded.edges[-1], 4 * curve), np.array(level))
         ax.plot(*line.T, **canvas.DASHED)
     if clusters is not None:
-        _draw_band(ax, folded, project, band, curve)
-        topic_legend(ax, clusters)
+        _draw_band(ax, folded, project, band, orientation)
+        cluster_legend(ax, clusters)
     if (support := support_for(tree, support)) is not None:
         draw_support(ax, tree, folded, project, support)
     return ax
@@ -135,37 +137,43 @@ def _most_tips(tree: Tree, clusters: Clusters | None, orientation: str, ax: Any)
         width, height = canvas.size_in_points(ax)
         room = {"upright": width, "sideways": height, "circular": 1.7 * min(width, height)}
         whole = max(int(room[orientation] / (SMALLEST_FONT * LINE)), 2)
-    wanted = max(FOLDED, min(2 * clusters.k, WHOLE) if clusters else 0)
-    return tree.n if tree.n <= whole else min(wanted, whole * 3 // 4 + 1)
+    k = clusters.k if clusters else 0
+    wanted = min(max(FOLDED, min(2 * k, k + 20)), whole * 3 // 4 + 1)
+    has_room = k <= (MOST_CLUSTERS if ax is None else whole)
+    return tree.n if tree.n <= whole else max(wanted, k * has_room)
 
 
-def _figure_size(orientation: str, names: list[str]) -> tuple[float, float]:
-    length = LETTER * LARGEST_FONT * max(map(shown_width, names)) / 72
-    along = float(np.clip(1 + INCHES_PER_TIP * len(names), 4, 17))
+def _figure_size(orientation: str, folded: Folded, names: list[str]) -> tuple[float, float]:
+    length, units = LETTER * LARGEST_FONT * max(map(shown_width, names)) / 72, folded.widths.sum()
+    along = float(np.clip(1 + INCHES_PER_TIP * units, 4, 17 if units <= WHOLE else 0.095 * units))
+    along = min(along, 11) if folded.tips <= FOLDED else along
     if orientation == "circular":
-        side = float(np.clip(len(names) / 24, 4.5, 9)) + 2 * length
+        side = float(np.clip(units / 24, 4.5, 14)) + 2 * length
         return side, side
     return (max(along, 5), 3.9 + length) if orientation == "upright" else (5.5 + length, along)
 
 
-def _frame_straight(ax: Any, along_x: bool, names: list[str], heights: Heights) -> Projection:
+def _frame_straight(
+    ax: Any, along_x: bool, folded: Folded, names: list[str], heights: Heights
+) -> Projection:
     floor = heights.floor
-    span = (-0.7, len(names) - 0.3)
+    span = (-0.7, folded.edges[-1] + 0.2)
     depth = (floor - 1.25 * heights.band, floor + 1.04 * heights.top)
     ax.set(xlim=span if along_x else depth, ylim=depth if along_x else span[::-1])
     side, axis = ("left", ax.yaxis) if along_x else ("bottom", ax.xaxis)
     canvas.show_spines(ax, side)
     ax.spines[side].set_bounds(floor, depth[1])
-    axis.set_ticks(heights.ticks(7, 1.04))
+    ticks = heights.ticks(7, 1.04)
+    axis.set_ticks(ticks, told_apart(ticks.tolist()))
     axis.set_label_text(heights.quantity)
-    canvas.name_ticks(ax, along_x, range(len(names)), names)
+    canvas.name_ticks(ax, along_x, folded.places[: folded.tips], names)
     return lambda places, above: (upright if along_x else sideways)(places, above + floor)
 
 
-def _frame_circle(ax: Any, names: list[str], axis: Heights) -> Projection:
+def _frame_circle(ax: Any, folded: Folded, names: list[str], axis: Heights) -> Projection:
     """The leaves lie on the unit circle, and the root near its centre."""
     floor, top, band, quantity = axis
-    step = 2 * np.pi * (1 - OPENING) / len(names)
+    step = 2 * np.pi * (1 - OPENING) / folded.widths.sum()
 
     def angles(places: Any) -> Any:
         return np.pi / 2 - np.pi * OPENING - step * (places + 0.5)
@@ -181,7 +189,7 @@ def _frame_circle(ax: Any, names: list[str], axis: Heights) -> Projection:
     canvas.show_spines(ax)
     ax.set_xlabel(f"{quantity}, from the rim inward", fontsize=9)
     texts = []
-    for place, name in enumerate(names):
+    for place, name in zip(folded.places, names, strict=False):
         angle = angles(place)
         left = np.cos(angle) < 0
         at = rim * np.cos(angle), rim * np.sin(angle)
@@ -200,11 +208,10 @@ def _frame_circle(ax: Any, names: list[str], axis: Heights) -> Projection:
         )
     needed = min(rim * step / LINE, (limit - rim) / letters)
     ax.add_artist(Shrinker(texts, functools.partial(_scaled, ax, needed)))
-    for tick in axis.ticks(5, 0.8):
-        ax.text(
-            0, 1 - 0.92 * (tick - floor) / top, rounded(tick), ha="center", va="center", fontsize=7
-        )
-        ring = project(np.linspace(-0.5, len(names) - 0.5, 160), np.array(tick - floor))
+    ticks = axis.ticks(5, 0.8).tolist()
+    for tick, text in zip(ticks, told_apart(ticks), strict=True):
+        ax.text(0, 1 - 0.92 * (tick - floor) / top, text, ha="center", va="center", fontsize=7)
+        ring = project(np.linspace(-0.5, folded.edges[-1], 160), np.array(tick - floor))
         ax.plot(*ring.T, color="#e3e3e3", linewidth=0.6, zorder=0)
     return project
 
@@ -213,19 +220,36 @@ def _scaled(ax: Any, units: float) -> float:
     return units * canvas.unit_in_points(ax, True)
 
 
-def _draw_band(ax: Any, folded: Folded, project: Projection, depth: float, curve: int) -> None:
+def _draw_band(
+    ax: Any, folded: Folded, project: Projection, depth: float, orientation: str
+) -> None:
     """Under the leaves, so that even rows that merge at zero show their cluster."""
-    patches, fills = [], []
+    patches, fills, edges, curve = [], [], folded.edges, 40 if orientation == "circular" else 2
     for label, start, stop in label_runs(folded.labels[: folded.tips]):
         if label == MIXED:
             continue
-        edge = np.linspace(start - 0.45, stop - 0.55, curve)
+        low, high = edges[start], edges[stop]
+        edge = np.linspace(low + 0.05, high - 0.05, curve)
         depths = np.repeat([-0.15 * depth, -1.15 * depth], curve)
         patches.append(project(np.append(edge, edge[::-1]), depths))
         fills.append(colour(label))
         if label >= 0:
-            at = project(np.array((start + stop - 1) / 2), np.array(-0.67 * depth))
-            size = 8 if stop - start >= len(str(label)) or folded.tips < 30 else 5.5
-            style = {"ha": "center", "va": "center", "fontsize": size, "in_layout": False}
-            ax.text(*at, str(label), color=ink_on(colour(label)), **style)
+            at = project(np.array((low + high) / 2), np.array(-0.67 * depth))
+            ends = project(np.array([low, low + 1]), np.array(-0.67 * depth))
+            _number(ax, label, at, ends, high - low, orientation)
     ax.add_collection(PolyCollection(patches, facecolors=fills, linewidths=0))
+
+
+def _number(ax: Any, label: int, at: Array, unit: Array, units: float, orientation: str) -> None:
+    """It keeps within its part of the band: so many units. `unit` has the two ends of one."""
+
+    def length() -> float:
+        return float(units * np.linalg.norm(np.subtract(*ax.transData.transform(unit))))
+
+    across = LETTER * len(str(label)) + 0.2
+    is_level = orientation == "sideways" or length() * 72 / ax.figure.dpi > 7 * across
+    turn = 90 if orientation == "upright" else np.degrees(np.arctan(at[1] / (at[0] or 1e-9)))
+    style = {"ha": "center", "va": "center", "fontsize": 8, "in_layout": False}
+    text = ax.text(*at, label, color=ink_on(colour(label)), rotation=turn * (not is_level), **style)
+    needed = max(across, LINE) if is_level and orientation != "sideways" else LINE
+    ax.add_artist(Shrinker([text], lambda: length() * 72 / ax.figure.dpi / needed))

@@ -11,6 +11,7 @@ from agglo.analysis.describe.typical import evenly
 from agglo.core.records import Array
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.clusters import Clusters
+from agglo.tree.ordering import by_means
 from agglo.tree.tree import Tree
 from agglo.views.colours import MIXED, colour
 from agglo.views.folding import fold
@@ -85,7 +86,4 @@ def tanglegram(a: Tree | Clusters, b: Tree | Clusters) -> Any:
 
 def _facing(tree: Tree, leaves: Array, opposite: Array) -> Tree:
     """With each merge's children in the order of their leaves' mean places in the other tree."""
-    totals, counts = (tree.sums(np.bincount(leaves, w, tree.n)) for w in (opposite, None))
-    means = (totals / np.maximum(counts, 1))[tree.merges]
-    flips = (means[:, 0] > means[:, 1]) & counts[tree.merges].all(axis=1)
-    return replace(tree, merges=np.where(flips[:, None], tree.merges[:, ::-1], tree.merges))
+    return replace(tree, merges=by_means(tree, leaves, opposite))

@@ -33,7 +33,9 @@ def test_children_and_members_are_scipys():
         lambda: agglo.cluster(ROWS, linkage="single", weights=np.arange(1, 41)),
         lambda: agglo.cluster(distances=pdist(ROWS)),
         lambda: agglo.divide(TABLE, k=9),
-        lambda: agglo.cluster(["cat" * (1 + row % 5) + " dog" + "s" * (row % 7) for row in range(40)]),
+        lambda: agglo.cluster(
+            ["cat" * (1 + row % 5) + " dog" + "s" * (row % 7) for row in range(40)]
+        ),
     ],
 )
 def test_a_subtree_is_a_whole_result_of_its_own_rows(build, tmp_path):

@@ -109,20 +109,20 @@ def test_the_address_restores_everything(opened):
 
 
 @pytest.mark.parametrize(
-    ("query", "total", "first"),
+    ("query", "total", "first", "said"),
     [
-        ("coffee", 30, 0),
-        ("tin", 31, 61),
-        ("7 PRICE", 3, 7),
-        ("cafe muller", 1, 60),
-        ("zebra", 0, 0),
+        ("coffee", 30, 0, "30 matches"),
+        ("tin", 31, 61, "1 match + 30"),
+        ("7 PRICE", 3, 7, "1 match + 2"),
+        ("cafe muller", 1, 60, "1 match"),
+        ("zebra", 0, 0, "No matches"),
     ],
 )
-def test_search_lists_all_matches_and_whole_words_first(opened, query, total, first):
+def test_search_lists_all_matches_and_whole_words_first(opened, query, total, first, said):
     page = opened(agglo.cluster(STORIES, text=["title", "body"]).cut(3))
     page.fill("#search", query)
     found = page.locator("#matches .label").all_inner_texts()
-    assert page.inner_text("#match-count").startswith(str(total or "No"))
+    assert page.inner_text("#match-count") == said
     assert (len(found), found[:1]) == (total, [TITLES[first]][:total])
 
 

@@ -1,6 +1,7 @@
 """The columns that describe clusters, and what kind of thing each one holds."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -45,9 +46,8 @@ class Columns:
             }
         self.names = [*self.measured, *self.texts]
         self.aside = np.array([name not in used for name in self.names], bool)
-        self.two_values = functools.cache(self.two_values)  # type: ignore[method-assign]
-        self.holds_years = functools.cache(self.holds_years)  # type: ignore[method-assign]
-        self._ranks = functools.cache(self._ranks)  # type: ignore[method-assign]
+        for name in ("two_values", "holds_years", "decimals", "_ranks"):  # Each is asked often.
+            setattr(self, name, functools.cache(getattr(self, name)))
 
     def two_values(self, k: int) -> tuple[int, str, str] | None:
         """For a column of 0 and 1, of 1 and 2, or of true and false: the lower, and both names."""
@@ -65,6 +65,11 @@ class Columns:
         is_named = not {"year", "yr", "jahr"}.isdisjoint(words_of(self.measured[k]))
         low, high = (1000, 2999) if is_named else (1800, 2100)
         return bool(np.all((values >= low) & (values <= high) & (is_named | (values % 1 == 0))))
+
+    def decimals(self, k: int) -> int:
+        """Those that matter, beside the spread of the column's middle half."""
+        low, high = np.nanquantile(self.rows[:, k], [0.25, 0.75])
+        return max(2 - math.floor(math.log10(high / 2 - low / 2) + 0.7), 0) if high > low else 300
 
     def are_alike(self, a: int, b: int) -> bool:
         if max(a, b) >= len(self.measured) or len(self.rows) < FEWEST_ROWS:

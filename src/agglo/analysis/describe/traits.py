@@ -74,7 +74,7 @@ class Profiles(NamedTuple):
 
     def figures(self, group: int, k: int) -> tuple[str, str]:
         """For a cell of a table: the group's figure, and that of all rows."""
-        value, overall = self.values[group, k], self.overall[group, k]
+        value, overall = float(self.values[group, k]), float(self.overall[group, k])
         if np.isnan(value):
             return "", ""
         if k in self.categories:
@@ -83,7 +83,8 @@ class Profiles(NamedTuple):
             return f"{share[1]:.0%}", f"{share[2]:.0%}"
         if self.columns.holds_years(k):
             return f"{value:.1f}", f"{overall:.1f}"
-        return rounded(value), rounded(overall)
+        decimals = self.columns.decimals(k)
+        return rounded(round(value, decimals) + 0.0), rounded(round(overall, decimals) + 0.0)
 
     def heading(self, k: int) -> str:
         """For such a cell's column."""

@@ -80,7 +80,12 @@ export function drawDendrogram(box, scene, width) {
       ...(isLevel ? { "text-anchor": "middle" } : turned),
       "font-weight": mark ? 600 : 400,
     };
-    add(branch, "text", { x, y: at, ...style }, fitted(names[i], isLevel ? width : longest + 1));
+    add(
+      branch,
+      "text",
+      { x, y: at, ...style },
+      fitted(names[i], isLevel ? width : longest + 1, mark ? "600 12px" : "12px"),
+    );
     if (mark) drawMark(svg, mark, x + 5 + textWidth(mark, "600 11px") / 2, base - 2);
   }
 

@@ -84,6 +84,7 @@ export function wrapped(text, room, most, font = "12px") {
   for (const word of text.split(" ")) {
     const longer = `${lines.at(-1)} ${word}`;
     if (lines.length && textWidth(longer, font) <= room) lines[lines.length - 1] = longer;
+    else if (lines.length && textWidth(word, font) > room) continue;
     else if (lines.length < most) lines.push(fitted(word, room, font));
     else break;
   }

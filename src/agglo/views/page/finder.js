@@ -55,7 +55,9 @@ export class Finder {
     if (this.input.value !== query) this.input.value = query;
     const total = found.rows.length;
     this.count.hidden = !query.trim();
-    this.count.textContent = `${total ? whole(total) : "No"} ${total === 1 ? "match" : "matches"}`;
+    const best = found.marked.length;
+    const others = total > best ? ` + ${whole(total - best)}` : "";
+    this.count.textContent = `${best ? whole(best) : "No"} match${best === 1 ? "" : "es"}${others}`;
     if (found !== this.found || groups !== this.groups) {
       Object.assign(this, { found, groups });
       this.list.replaceChildren();

@@ -3,7 +3,8 @@
 
 import { capital, counted } from "./dom.js";
 
-const FOUND_AMONG = 12;
+// A row is shown among about so many others. A part is split only if it keeps this share of its rows.
+const [FOUND_AMONG, KEPT] = [24, 0.8];
 export const MOST_PARTS = 6;
 
 export class Groups {
@@ -103,8 +104,8 @@ export class Groups {
       ? this.clusters
       : this.clusters.filter((c) => this.tree.holds(node, c.node));
     if (inside.length > 1) return inside.map((cluster) => cluster.id);
-    for (const least of [Math.ceil(this.tree.rows[node] / (5 * most)), 1]) {
-      const { tips } = this.tree.top(node, most, least);
+    for (const least of [Math.ceil(this.tree.rows[node] / (4 * most)), 1]) {
+      const { tips } = this.tree.top(node, most, least, KEPT);
       if (tips.length > 1) return tips.sort((a, b) => this.size(b) - this.size(a));
     }
     return [];
@@ -118,7 +119,7 @@ export class Groups {
     const path = this.labels[tip] < 0 ? [] : [this.clusters[this.labels[tip]].id];
     for (let at = path[0] ?? root; at !== undefined && this.size(at) > FOUND_AMONG; ) {
       at = this.parts(at).find((part) => this.holdsTip(part, tip));
-      if (at !== undefined && this.size(at) > 2) path.push(at);
+      if (at !== undefined && this.size(at) > FOUND_AMONG / 4) path.push(at);
     }
     if (this.size(path.at(-1) ?? root) <= FOUND_AMONG) return path.filter((id) => id !== root);
     // The row lies in a twig that is too small to be one of the parts.

@@ -44,11 +44,14 @@ export class Members {
     const { groups, tree, open, row: picked } = this.scene;
     const [box, cells, marked] = [byId("members"), this.cells(), new Set(this.scene.matches)];
     const rows = [...groups.members(open)];
-    // Unless they are sorted, the marked row and the matches come first, so that they show.
-    const rank = (row) => 2 * (row === picked) + marked.has(row);
-    const isHidden = rows.indexOf(picked) >= this.count;
+    // Unless they are sorted, matches and typical members come first; and so does the marked row,
+    // if it would not be listed otherwise.
+    const typical = (open !== tree.root && tree.data.profiles[open]?.typical) || [];
+    const isHidden = rows.indexOf(picked) >= this.count - marked.size - typical.length;
+    const rank = (row) =>
+      4 * (isHidden && row === picked) + 2 * marked.has(row) + typical.includes(row);
     if (cells) rows.sort((a, b) => this.compare(cells[a], cells[b]));
-    else if (marked.size || isHidden) rows.sort((a, b) => rank(b) - rank(a));
+    else if (marked.size || typical.length || picked >= 0) rows.sort((a, b) => rank(b) - rank(a));
     box.replaceChildren();
     for (const row of rows.slice(0, this.count)) {
       const kind = row === picked ? "found" : marked.has(row) ? "match" : "";
@@ -89,7 +92,8 @@ export class Members {
       for (const [name, cells] of this.values.slice(from, to)) {
         const kind = { class: cells[row]?.length > 60 ? "long" : "" };
         add(list, "dt", kind, name);
-        add(list, "dd", kind, cells[row] ?? "");
+        // Text that was wrapped to some other width is joined up again, but for its paragraphs.
+        add(list, "dd", kind, `${cells[row] ?? ""}`.replace(/(?<!\n)\n(?!\s)/g, " "));
       }
     };
     extend(0, SHOWN_VALUES);

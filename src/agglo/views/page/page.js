@@ -113,6 +113,7 @@ function showTrail() {
       now,
     );
   });
+  byId("trail").scrollLeft = byId("trail").scrollWidth;
   const [bar, { row }] = [byId("marked"), state];
   bar.hidden = row < 0;
   bar.replaceChildren();

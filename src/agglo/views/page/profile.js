@@ -29,7 +29,8 @@ export function drawProfile(box, groups, id, isBrief) {
     const list = add(box, "ul", { class: "traits" });
     for (const trait of traits.found.slice(0, isBrief ? 3 : 9)) add(list, "li", {}, capital(trait));
   }
-  if (cells.found && !isSmall) drawChart(box, data.charted, cells.found, isBrief, isAll);
+  const isChart = cells.found && !isSmall && !(isAll && cells.found.length > 12);
+  if (isChart) drawChart(box, data.charted, cells.found, isBrief, isAll);
   if (mix.found && !isSmall) {
     data.mixes.forEach((head, i) => {
       drawMix(box, data, head, mix.found[i], isBrief);
@@ -82,7 +83,12 @@ function drawChart(box, charted, cells, isBrief, isAll) {
 }
 
 function drawMix(box, data, [name, values], counts, isBrief) {
-  const named = (at) => values[at] ?? "other";
+  // A column of lists has cells such as ["earn", "acq"].
+  const named = (at) =>
+    (values[at] ?? "other").replace(
+      /^\[(.*)\]$/,
+      (_, items) => items.replaceAll('"', "") || "none",
+    );
   const mix = add(box, "div", { class: "mix" });
   if (!Array.isArray(counts)) {
     if (counts !== null) add(mix, "p", {}, `${name}: mostly ${named(counts)}`);

@@ -53,8 +53,12 @@ export function drawScatter(box, scene, width) {
     draw(own, MARK, 6 + 6 * isPicked);
   });
   const numbered = shown.filter(({ label }) => label >= 0 && label < NUMBERED);
-  for (const [label, own] of Map.groupBy(numbered, (dot) => dot.label))
-    drawNumber(svg, groups, label, own);
+  const taken = [];
+  for (const [label, own] of [...Map.groupBy(numbered, (dot) => dot.label)].sort(
+    (a, b) => a[0] - b[0],
+  )) {
+    drawNumber(svg, groups, label, own, taken);
+  }
   svg.addEventListener("click", (event) => {
     if (event.target.closest("[data-open]")) return;
     const { left, top } = svg.getBoundingClientRect();
@@ -84,11 +88,14 @@ function drawFrame(svg, [width, height], ends, titles) {
   });
 }
 
-function drawNumber(svg, groups, label, dots) {
+// It is left out where that of a larger cluster has taken its place.
+function drawNumber(svg, groups, label, dots, taken) {
   const middle = (axis) => dots.map((dot) => dot[axis]).sort((a, b) => a - b)[dots.length >> 1];
   const [{ id }, fill] = [groups.clusters[label], groups.tree.colour(label)];
   // The number would hide a cluster that is only a few dots.
   const [cx, cy] = [middle("x"), middle("y") - 16 * (dots.length < 5)];
+  if (taken.some(([x, y]) => Math.hypot(x - cx, y - cy) < REACH)) return;
+  taken.push([cx, cy]);
   const part = opener(svg, id, groups.description(id));
   add(part, "circle", { cx, cy, r: 12, fill, stroke: "white", "stroke-width": 2 });
   add(part, "text", { x: cx, y: cy + 4, "text-anchor": "middle", fill: inkOn(fill) }, label);

@@ -128,16 +128,21 @@ export class Tree {
   }
 
   // The highest such merges, and the tips that they leave. Smaller twigs are passed over.
-  // `under` leads from a half of one of those merges to the next of them.
-  top(node, most, least = 1) {
+  // `under` leads from a half of one of those merges to the next of them. A tip is not split if
+  // that would leave it under `keeps` of its rows.
+  top(node, most, least = 1, keeps = 0) {
     const [tips, splits, under] = [[node], [this.split(node, least)], new Map()];
+    const splitOf = (tip) => {
+      const merge = this.split(tip, least);
+      return this.rows[merge] >= keeps * this.rows[tip] ? merge : -1;
+    };
     while (tips.length < most) {
       const highest = Math.max(...splits);
       if (highest < 0) break;
       const [at, halves] = [splits.indexOf(highest), [this.left[highest], this.right[highest]]];
       under.set(tips[at], highest);
       tips.splice(at, 1, ...halves);
-      splits.splice(at, 1, ...halves.map((half) => this.split(half, least)));
+      splits.splice(at, 1, ...halves.map(splitOf));
     }
     return { tips, splits, under };
   }

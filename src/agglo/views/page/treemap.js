@@ -7,6 +7,7 @@ import {
   fitted,
   INK,
   inkOn,
+  MARK,
   opener,
   picture,
   textWidth,
@@ -28,11 +29,12 @@ export function drawTreemap(box, scene, width) {
   }
 }
 
-// The squarified layout of Bruls, Huizing and van Wijk. A last tile has the rows that no part has.
+// The squarified layout of Bruls, Huizing and van Wijk. One more tile has the rows that no part has.
 function tiled(groups, ids, holder, area) {
   const items = ids.map((id) => ({ id, size: groups.size(id) }));
   const rest = items.reduce((left, item) => left - item.size, groups.size(holder));
   if (rest > 0) items.push({ size: rest });
+  items.sort((a, b) => b.size - a.size);
   const total = items.reduce((sum, item) => sum + item.size, 0);
   const unit = (area.width * area.height) / total;
   const [room, tiles] = [{ ...area }, []];
@@ -87,12 +89,15 @@ function drawTile(svg, scene, { id, size, x, y, width, height }, isOuter, outerF
   const [label, mark] = [groups.label(id), scene.markOf(id)];
   const fill = outerFill ?? tree.colour(label);
   const tile = opener(svg, id, `${groups.description(id)}${mark ? `. ${mark}` : ""}`);
-  add(tile, "rect", { ...frame, fill: isOuter ? fill : tint(fill, 0.24), "data-size": size });
   const count = Math.min(Math.floor((width * height) / PART_AREA), 14);
   const isRoomy = isOuter && width > 110 && height > 90 && count > 1 && size > 5;
   const parts = isRoomy ? groups.parts(id, count).slice(0, 30) : [];
-  const number = groups.isCluster(id) ? `${label}\u2002` : "";
-  const style = isOuter ? { fill: inkOn(fill), "font-weight": 600 } : { fill: INK };
+  const isStrong = isOuter && (parts.length || groups.isCluster(id));
+  const isPicked = size === 1 && groups.members(id)[0] === scene.row;
+  const paint = isPicked ? MARK : isStrong ? fill : tint(fill, 0.24);
+  add(tile, "rect", { ...frame, fill: paint, "data-size": size });
+  const number = groups.isCluster(id) ? `${label} ` : "";
+  const style = { fill: isStrong ? inkOn(paint) : INK, "font-weight": isOuter ? 600 : 400 };
   const font = isOuter ? "600 12px" : "12px";
   if (parts.length) {
     const room = width - 20 - textWidth(whole(size));
@@ -116,7 +121,7 @@ function drawTile(svg, scene, { id, size, x, y, width, height }, isOuter, outerF
     );
     write(tile, lines, y + 17, style);
     const below = lines.length < most && size > 1 ? [fitted(whole(size), width - 10)] : [];
-    write(tile, below, y + 17 + LINE * lines.length, { fill: isOuter ? style.fill : FAINT });
+    write(tile, below, y + 17 + LINE * lines.length, { fill: isStrong ? style.fill : FAINT });
   }
   const inHead = [x + width - 12 - textWidth(whole(size)), y + HEAD - 2];
   const corner = parts.length ? inHead : [x + width - 4, y + height - 4];

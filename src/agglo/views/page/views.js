@@ -37,7 +37,9 @@ const VIEWS = {
 };
 
 export function viewsFor(data) {
-  return new Map(Object.entries(VIEWS).filter(([, view]) => !view.isOffered || view.isOffered(data)));
+  return new Map(
+    Object.entries(VIEWS).filter(([, view]) => !view.isOffered || view.isOffered(data)),
+  );
 }
 
 export function firstView(tree) {

@@ -169,6 +169,27 @@ def _draw(clusters: Any) -> None:
     agglo.plot.dendrogram(fresh).figure.savefig(io.BytesIO())
 
 
+def _genes() -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(data.blobs(20_000, 200, spread=1), [f"g{row}" for row in range(20_000)])
+
+
+def _tree(genes: Any, metric: str) -> None:
+    import agglo
+
+    agglo.cluster(genes, metric=metric)
+
+
+def _heatmap(genes: Any, metric: str) -> None:
+    import matplotlib
+
+    import agglo
+
+    matplotlib.use("agg")
+    agglo.plot.heatmap(genes, metric=metric, z_score="rows", k=6).savefig(io.BytesIO())
+
+
 def _pictures() -> None:
     row(
         "Cut and draw 1,000,000 leaves",
@@ -182,6 +203,12 @@ def _pictures() -> None:
         _draw,
         patience=0,
     )
+    for metric in ("euclidean", "correlation"):
+        title = f"Cluster and draw a heatmap of 20,000 x 200, {metric}"
+        row(title, _genes, partial(_heatmap, metric=metric), patience=0)
+    for metric in ("spearman", "abs-correlation", "abs-spearman"):
+        ours, theirs = (partial(_tree, metric=each) for each in (metric, "correlation"))
+        row(f"20,000 x 200, {metric}", _genes, ours, "its correlation", theirs, patience=0)
     if shutil.which("chromium"):
         in_new_process(_report, ())
 

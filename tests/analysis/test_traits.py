@@ -42,6 +42,15 @@ def test_codes_are_shares_and_years_have_no_commas(column, expected):
     assert described["code"][0] == table["code"][0]
 
 
+def test_a_workbooks_profiles_give_codes_as_shares(command):
+    TABLE.assign(shop=2 - IS_SMALL, zone=np.where(IS_SMALL, 3, 1 + np.arange(100) % 2)).to_csv(
+        "t.csv", index=False
+    )
+    command("cluster", "t.csv", "--k", 2, "-o", "t.xlsx")
+    sheet = pd.read_excel("t.xlsx", "profiles", engine="openpyxl")
+    assert (sheet["share of shop = 2"].tolist(), sheet["zone"][0]) == ([0, 1], "3: 100%")
+
+
 def test_what_was_not_clustered_is_marked_and_comes_last():
     table = pd.DataFrame({"kind": np.where(IS_SMALL, "a", "b"), "x": SIZE + 9 * ~IS_SMALL})
     first, last = traits(table)

@@ -35,7 +35,7 @@ def test_the_command(file, line_end, command):
         arguments.append(ASKED_FOR[file])
     assert command(*arguments)[::2] == (0, "")
     clusters = agglo.load("t.agglo")
-    names = [clusters.tree.name_of(row) for row in range(len(clusters.labels))]
+    names = [*map(str, clusters.names or range(len(clusters.labels)))]
     assert names == CASES[file]["names"]
     assert_groups(clusters.labels, file)
     assert_heights(clusters.tree, CASES[file]["heights"])

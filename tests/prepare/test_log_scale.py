@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import agglo
+from agglo.views.plots.heatmap.values import Features
 
 RNG = np.random.default_rng(0)
 AMOUNTS = pd.DataFrame(RNG.lognormal(5, 1.5, (200, 3)), columns=["rent", "food", "fuel"])
@@ -52,11 +53,9 @@ def test_stability_and_the_heatmap_work_on_the_logarithms():
     clusters, plain = agglo.cluster(AMOUNTS, scale="log").cut(3), agglo.cluster(np.log(AMOUNTS))
     ours, theirs = (agglo.stability(each, runs=5) for each in (clusters, plain.cut(3)))
     assert ours.jaccard == pytest.approx(theirs.jaccard)
-    from agglo.views.plots.heatmap_values import shown_values
-
-    shown = shown_values(clusters.tree, plain.leaves)
-    assert shown.values == pytest.approx(shown_values(plain, plain.leaves).values)
-    assert shown.quantity == "z-score of the logarithm"
+    shown = Features(clusters.tree, None, None)
+    assert shown.take(plain.leaves) == pytest.approx(Features(plain, None, None).take(plain.leaves))
+    assert shown.quantity == "z-score of log within each column"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Walking a tree, taking a branch of it, ordering it by values, and cutting it by size."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,8 +54,21 @@ def test_a_subtree_is_a_whole_result_of_its_own_rows(build, tmp_path):
     assert agglo.describe(clusters)["size"].sum() == len(rows)
     agglo.save(clusters, tmp_path / "t.agglo")
     loaded = agglo.load(tmp_path / "t.agglo")
-    assert loaded.labels.tolist() == clusters.labels.tolist()
+    assert loaded.to_frame()["cluster"].to_dict() == clusters.to_frame()["cluster"].to_dict()
     assert loaded.origin.rows is None or loaded.origin.rows.shape[0] == len(rows)
+
+
+@pytest.mark.parametrize("options", [{"text": "said"}, {"metric": "gower"}])
+def test_a_saved_subtree_has_no_word_of_the_other_rows(options, tmp_path):
+    table = pd.DataFrame(
+        {"said": ["cat purrs", "cat hunts", "secret deal", "secret"], "x": [0, 1, 50, 52]}
+    )
+    tree = agglo.cluster(table, **options)
+    (node,) = (child for child in tree.children(tree.root) if 0 in tree.members(child))
+    agglo.save(tree.subtree(node).cut(2), tmp_path / "t.agglo")
+    assert b"secret" not in zipfile.Path(tmp_path / "t.agglo", "agglo.json").read_bytes()
+    for clusters in (tree.subtree(node).cut(2), agglo.load(tmp_path / "t.agglo")):
+        assert agglo.assign(clusters, table[:2]).tolist() == [0, 1]
 
 
 def test_a_subtree_keeps_the_scale_and_its_edges():

@@ -83,7 +83,10 @@ def test_shares_of_a_category_single_out_no_row():
     nodes = [int(node) for node, own in profiles if isinstance(own.get("mix", [0])[0], list)]
     sets = np.array([np.isin(np.arange(90), tree.members(node)) for node in nodes])
     assert len(nodes) > 5
-    assert np.unique(sets, axis=1, return_counts=True)[1].min() >= 3
+    pieces = table["kind"].groupby(np.unique(sets, axis=1, return_inverse=True)[1].ravel())
+    assert pieces.size().min() >= 3
+    is_mixed = table["kind"].groupby(tree.cut(6).labels).transform("nunique") > 1
+    assert (pieces.transform("nunique")[is_mixed] > 1).all()
     assert "secret" not in text
 
 

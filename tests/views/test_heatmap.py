@@ -77,6 +77,20 @@ def test_the_trees_are_of_the_most_variable_rows_as_scaled():
     assert list(shown(heatmap(tree, top=20)).index) == in_order
 
 
+def test_few_genes_keep_all_their_samples():
+    assert shown(heatmap(GENES, top=8)).shape == (8, 12)
+
+
+def test_a_loaded_result_draws_and_joins_by_name(tmp_path):
+    agglo.save(agglo.cluster(GENES).cut(3), tmp_path / "t.agglo")
+    drawn = shown(
+        heatmap(
+            agglo.load(tmp_path / "t.agglo"), column_annotations=SAMPLES[::-1], split="condition"
+        )
+    )
+    assert [name[:3] for name in drawn.columns[::4]] == ["col", "con", "hea"]
+
+
 def test_a_split_by_a_sample_sheet_and_no_trees():
     figure = heatmap(GENES, column_annotations=SAMPLES[::-1], split="batch", row_tree=False)
     drawn, batch = shown(figure), SAMPLES.set_index("sample")["batch"]
@@ -132,6 +146,7 @@ def test_colours_and_size_are_as_asked():
         ({"z_score": 0}, "rows, columns"),
         ({"cmap": "rainbows"}, "colour map"),
         ({"vmin": 2, "vmax": 1}, "Swap"),
+        ({"vmin": 100}, "values run from"),
         ({"top": 0}, "top=0"),
         ({"figsize": 8}, "width and a height"),
         ({"column_k": 13}, "column_k=13"),
@@ -159,4 +174,9 @@ def test_the_command_takes_the_same_options(command):
     )
     assert (code, "9 most variable of 80 rows" in out) == (0, True)
     page = Path("h.svg").read_text()
-    assert (page.count(">gene"), ">condition<" in page, 'width="432pt"' in page) == (9, True, True)
+    assert (
+        page.count(">gene"),
+        page.count(">cold_"),
+        ">condition<" in page,
+        'width="432pt"' in page,
+    ) == (9, 4, True, True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.pages import NAMES, TABLE, centre, count, depth, downloaded
+from support.pages import NAMES, TABLE, centre, count, depth, downloaded, sizes
 
 import agglo
 
@@ -87,6 +87,31 @@ def test_a_double_click_opens_once(opened, view, target):
     assert depth(page) == 1
 
 
+def test_a_typed_number_is_one_step_and_swallows_no_click(opened):
+    page = opened(SEGMENTS)
+    page.click("#k", click_count=3)
+    page.keyboard.type("12")
+    page.locator(".card").first.click()
+    assert (depth(page), page.inner_text("#undo")) == (1, "Back to 4")
+
+
+def test_a_cluster_of_several_branches_opens_whole_and_keeps_its_place(opened):
+    page = opened(SEGMENTS.merge([0, 3], "VIP"))
+    page.locator(".card").first.click()
+    assert sum(sizes(page)) == 30
+    page.click("#more")
+    page.click("#undo")
+    assert page.input_value("#name") == "VIP"
+
+
+def test_a_name_outlasts_its_clusters_strays(opened):
+    rows = np.append(np.arange(90) % 3 * 50 + np.arange(90) / 90 * (1 + np.arange(90) % 3), -1e4)
+    page = opened(agglo.cluster(rows).cut(3, strays="nearest").rename({0: "low"}))
+    page.click("#more")
+    assert (downloaded(page)["cluster_name"] == "low").sum() == 30
+    assert "is in no cluster" in page.inner_text("#strays")
+
+
 def test_the_address_restores_everything(opened):
     page = opened(SEGMENTS)
     page.click("#more")
@@ -112,8 +137,8 @@ def test_the_address_restores_everything(opened):
     ("query", "total", "first", "said"),
     [
         ("coffee", 30, 0, "30 matches"),
-        ("tin", 31, 61, "1 match + 30"),
-        ("7 PRICE", 3, 7, "1 match + 2"),
+        ("tin", 31, 61, "1 match, 30 partial"),
+        ("7, PRICE", 3, 7, "1 match, 2 partial"),
         ("cafe muller", 1, 60, "1 match"),
         ("zebra", 0, 0, "No matches"),
     ],
@@ -147,4 +172,8 @@ def test_a_match_is_shown_in_its_place_and_stays_marked(opened, name, phone):
     assert len(steps) > 2
     for step in np.arange(len(steps))[::-1]:
         page.locator("#trail button").nth(int(step)).click()
-        assert page.locator("#view .mark").count() == page.locator(".found").count() == 1
+        assert (
+            page.locator("#view .mark", has_text="\u25cf").count()
+            == page.locator(".found").count()
+            == 1
+        )

@@ -1,5 +1,6 @@
 """From a tree to the cuts and analyses that were asked for, written and summed up."""
 
+import re
 import sys
 from dataclasses import replace
 from typing import Any
@@ -69,7 +70,11 @@ def deliver(given: Given, tree: Tree | None, cuts: list[Any]) -> None:
 
 def _as_named(given: Given, clusters: Clusters) -> Clusters:
     """All labels are those from before any merge, and so those of the last summary."""
-    pairs = [text.partition("=") for text in given.rename or ()]
+    pairs = [
+        text.partition("=")
+        for texts in given.rename or ()
+        for text in re.split(r",\s*(?=\d+=)", texts)
+    ]
     if pairs:
         clusters = clusters.rename({_label(old): new for old, _, new in pairs})
     groups = [

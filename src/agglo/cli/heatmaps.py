@@ -17,7 +17,7 @@ from agglo.views import summary
 from agglo.views.plots.heatmap.settings import checked_settings
 from agglo.views.plots.heatmap.values import check_drawable
 
-AS_GIVEN = "z_score top column_k split row_tree column_tree cmap vmin vmax"
+AS_GIVEN = "z_score column_k split row_tree column_tree cmap vmin vmax"
 
 
 def heatmap(given: Given) -> None:
@@ -30,7 +30,8 @@ def heatmap(given: Given) -> None:
     check_drawable(prepared.origin.rows)
     table = prepared.origin.table
     keywords: dict[str, Any] = {name: getattr(given, name) for name in AS_GIVEN.split()}
-    keywords["figsize"] = size
+    # Rows of features have been narrowed already. For a matrix, this is refused.
+    keywords |= {"figsize": size, "top": None if prepared.origin.recipe.metric else given.top}
     keywords["annotations"] = _strips(given.annotations, table, "annotations")
     described = {} if table is None else annotations_of(table)
     keywords["column_annotations"] = _strips(

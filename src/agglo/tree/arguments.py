@@ -26,7 +26,10 @@ def tree_and_clusters(result: object, work: str) -> tuple[Tree, Clusters | None]
 def tree_and_cut(result: object, work: str) -> tuple[Tree, Cut]:
     tree, clusters = tree_and_clusters(checked_clusters(result, work), work)
     if clusters is None or clusters.cut is None:
-        raise InputError(f"{work} needs a cut by k, height or similarity, and this is none.")
+        raise InputError(
+            f"{work} needs a cut by k, height or similarity. "
+            "These clusters were made otherwise: by merging, by size or by the dynamic cut."
+        )
     return tree, clusters.cut
 
 
@@ -56,4 +59,5 @@ def without_text(result: Result) -> Result:
 
 
 def _is_a(result: object) -> str:
-    return f"this is a {type(result).__name__}"
+    kind = f"this is a {type(result).__name__}"
+    return kind + ", whose .levels are Clusters" * hasattr(result, "as_clusters")

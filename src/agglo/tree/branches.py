@@ -52,7 +52,7 @@ def subtree(tree: "Tree", node: int) -> "Tree":
 
 
 def _origin_of(tree: "Tree", origin: Origin, rows: Array) -> Origin:
-    """It holds nothing of the other rows, so a saved branch gives none of them away."""
+    """Of the other rows, only their part in the scale is left."""
     points, numbers, links = np.searchsorted(tree.kept_rows, rows), origin.places.labels, None
     if origin.links is not None:
         ends = np.array(origin.links)
@@ -62,15 +62,34 @@ def _origin_of(tree: "Tree", origin: Origin, rows: Array) -> Origin:
     def taken(values: Any, which: Array = rows) -> Any:
         return None if values is None else values[which]
 
-    values = taken(origin.rows)
+    values, words, recipe = taken(origin.rows), taken(origin.words), origin.recipe
+    if words is not None and (all_words := recipe.vocabulary):
+        used = np.unique(words.indices)
+        terms, words = tuple(all_words.terms[k] for k in used.tolist()), words[:, used]
+        own = replace(all_words, terms=terms, idf=all_words.idf[used], common=())
+        values, recipe = (
+            words if origin.words is origin.rows else values,
+            replace(recipe, vocabulary=own),
+        )
+    if recipe.levels and recipe.columns and values is not None:
+        codes = {
+            name: set(values[:, recipe.columns.index(name)].tolist()) for name in recipe.levels
+        }
+        # A category that no row has keeps its place, but not its name.
+        levels = {
+            name: tuple(level * (code in codes[name]) for code, level in enumerate(own_levels))
+            for name, own_levels in recipe.levels.items()
+        }
+        recipe = replace(recipe, levels=levels)
     return replace(
         origin,
+        recipe=recipe,
         source=origin.source and data_of(origin, "subtree").take(points),
         weights=taken(origin.weights, points),
         links=links,
         rows=values,
         table=None if origin.table is None else origin.table.iloc[rows],
-        words=values if origin.words is origin.rows else taken(origin.words),
+        words=words,
         known_shares=taken(origin.known_shares),
         watch=origin.watch if origin.rows is None else None,
         index=rows if origin.index is None and not tree.names else taken(origin.index),

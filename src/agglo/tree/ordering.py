@@ -10,6 +10,7 @@ from agglo.core.runtime.job import Job
 from agglo.core.runtime.machine import require_pairs_fit
 from agglo.distances import Source
 from agglo.distances.pairs import finite
+from agglo.tree.origin import table_of
 
 if TYPE_CHECKING:
     from agglo.tree.tree import Tree
@@ -53,7 +54,7 @@ def by_values(tree: "Tree", by: Any) -> Array:
     """As `by_means`, for what the user named. Text and dates count by their rank."""
     from agglo.prepare.tables import frames
 
-    table, asker = tree.origin.table if tree.origin else None, option("by")
+    table, asker = table_of(tree.origin) if tree.origin else None, option("by")
     if isinstance(by, str) and table is not None:
         by = table[frames.find_columns(table, by, asker)[0]].to_numpy()
     column = frames.by_names(by, tree.names, tree.n_rows, asker, table)

@@ -120,6 +120,18 @@ def linkage_in(origin: Origin, name: str) -> Linkage:
     return LINKAGES[name]._replace(beta=origin.beta, neighbors=origin.recipe.neighbors)
 
 
+def table_of(origin: Origin) -> Any:
+    """The input table or, for a loaded result, the columns that were saved. None for an array."""
+    recipe, table = origin.recipe, origin.table
+    if table is None and recipe.columns is not None and origin.rows is not None:
+        import pandas as pd
+
+        table = pd.DataFrame(origin.rows, columns=list(recipe.columns))
+        for name, levels in recipe.levels.items():
+            table[name] = table[name].map(dict(enumerate(levels)))
+    return table
+
+
 def data_of(origin: Origin | None, work: str) -> Source:
     if origin is None or origin.source is None:
         raise InputError(

@@ -13,7 +13,7 @@ PALETTE = (
 # Pale or dark, where those are strong, and starting with other hues: a category must not be taken
 # for a cluster. Most are from Brewer's Set3 and Tol's schemes.
 CATEGORIES = (
-    *("#bebada", "#3b3b3b", "#fff08a", "#6a3d9a", "#b3de69", "#8c6d31", "#fccde5", "#225555"),
+    *("#bebada", "#4a5560", "#f0e2b6", "#6a3d9a", "#b3de69", "#8c6d31", "#fccde5", "#225555"),
     *("#fb9a8f", "#8dd3c7", "#b10026", "#d9d9d9", "#222255", "#fdd0a2", "#117733", "#cfe8ff"),
     *("#e600a9", "#7f8fa6", "#c6ff00", "#5c1a1a"),
 )

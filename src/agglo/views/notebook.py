@@ -13,7 +13,7 @@ from agglo.views import summary
 from agglo.views.colours import MIXED, colour, ink_on
 from agglo.views.folding import above_floor, cut_level, floor_of, fold, label_runs, tip_names
 
-TIPS, WIDTH, HEIGHT, LEFT, BAND, LETTER = 30, 560, 130, 56, 14, 6
+TIPS, WIDTH, HEIGHT, LEFT, BAND, LETTER = 30, 720, 130, 56, 14, 6
 """The sizes are in pixels."""
 AS_TYPED = "tex2jax_ignore mathjax_ignore"
 """Under these classes, a notebook leaves dollar signs alone."""

@@ -154,9 +154,10 @@ def _holds(clusters: Clusters, data: dict[str, Any]) -> str:
         parts.append(f"their shares of {listed([name for name, _ in data['mixes']])}")
     parts += ["a dot for each row in a scatter plot"] * bool(data["scatter"])
     said = f"The page holds {', '.join(parts[:-1])}, and {parts[-1]}."
+    said += " A cluster that is all of one category tells that of its rows." * bool(data["mixes"])
     if data["places"] is None:
         return f"{said} It holds no single row."
-    said += f" It holds no row's values or text; {report_rows.rows_option()} puts them in."
+    said += f" It has no row's own values or text; {report_rows.rows_option()} puts them in."
     if clusters.origin and clusters.origin.recipe.named_by_text:
         said += f" Rows go by number; {option('id')} names them."
     return said
@@ -194,7 +195,8 @@ def _page(clusters: Clusters, table: Any, **findings: Any) -> Report:
         .render(
             headline=headline(clusters),
             subject=_subject(tree),
-            notes=clusters.notes,
+            notes=tree.notes,
+            cut_notes=clusters.cut_notes,
             verdict=clusters.verdict,
             k=clusters.k,
             cut=counted(clusters.k, "cluster"),

@@ -32,8 +32,8 @@ def profile_data(
     most = min(PROFILED if origin.words is None else PROFILED_DOCUMENTS, PROFILED_CELLS // width)
     ids, groups, opening = _groups(tree, clusters, nodes, most)
     profiles = BranchProfiles(tree, groups, guards=not has_rows)
-    charted, found = profiles.measured(opening, 2 * TOP_MERGES)
-    mixes, shares = profiles.mixes(PROFILED)
+    charted, found = profiles.measured(opening[:EXACT], 2 * TOP_MERGES)
+    mixes, shares = profiles.mixes(opening, PROFILED)
     kept, terms = tree.kept_rows, Terms(origin, tree.kept_rows)
     points = np.searchsorted(kept, tree.leaves)
     for group, profile in enumerate(found):
@@ -71,4 +71,4 @@ def _groups(
     groups = Groups(numbers[clusters.labels[tree.leaves]], starts, starts + counts[chosen])
     opening = np.flatnonzero(np.append(np.ones(len(scattered), bool), is_cluster[chosen]))
     ids = [*(-1 - scattered).tolist(), *chosen.tolist()]
-    return ids, groups, opening[:EXACT] if len(opening) else np.zeros(1, int)
+    return ids, groups, opening if len(opening) else np.zeros(1, int)

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agglo.analysis.describe.columns import WIDEST_ARRAY, table_of
+from agglo.analysis.describe.columns import WIDEST_ARRAY
 from agglo.analysis.describe.typical import evenly
 from agglo.core.errors import InputError, for_command
 from agglo.prepare.tables.frames import dtypes_of, holds_numbers, texts_of
 from agglo.prepare.tables.vectors import vector_width
-from agglo.tree.origin import Origin
+from agglo.tree.origin import Origin, table_of
 from agglo.tree.tree import Tree
 from agglo.views.projection import projected
 

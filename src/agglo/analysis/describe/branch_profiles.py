@@ -48,7 +48,7 @@ class BranchProfiles:
         for k, groups in asking.items() if used.sum() > 1 or not self._guards else ():
             is_category = k in profiles.categories
             cells = self._codes(k)[0] if is_category else columns.rows[self._order, k]
-            may = self._may_show(groups, np.where(is_category & (cells < 0), np.nan, cells), True)
+            may = self._may_show(groups, np.where(is_category & (cells < 0), np.nan, cells))
             shown.update((group, k) for group, is_safe in zip(groups, may, strict=True) if is_safe)
 
         def cell(group: int, k: int) -> Any:
@@ -74,10 +74,11 @@ class BranchProfiles:
         ]
         return heads, found
 
-    def mixes(self, count: int) -> tuple[list[Any], list[list[Any]]]:
+    def mixes(self, opening: Array, count: int) -> tuple[list[Any], list[list[Any]]]:
         """The set-aside categories, each with its values; and how those fall in so many groups.
 
         That is a count for each value or, where those would give a row away, at most the commonest.
+        Only the `opening` clusters may show that they are all of one value.
         """
         columns, heads, found = self._columns, [], []
         aside = np.flatnonzero(columns.aside).tolist()
@@ -93,7 +94,9 @@ class BranchProfiles:
                 [codes[:, None] == common, (codes >= 0) & ~np.isin(codes, common)]
             )
             counts = self._groups.sums(marks)[:count].round().astype(int)
-            may = self._may_show(range(len(counts)), np.where(codes < 0, np.nan, codes), False)
+            may = self._may_show(
+                range(len(counts)), np.where(codes < 0, np.nan, codes), {*opening.tolist()}
+            )
             heads.append([columns.names[k], [*names[common].tolist(), None]])
             sizes = self._groups.sizes.tolist()
             found.append([*map(self._mix, counts.tolist(), may, sizes)])
@@ -106,11 +109,11 @@ class BranchProfiles:
             return counts
         return counts.index(most) if 2 * (most := max(counts)) > size >= self._fewest else None
 
-    def _may_show(self, asking: Any, cells: Array, must_differ: bool) -> list[bool]:
+    def _may_show(self, asking: Any, cells: Array, may_be_pure: Any = ()) -> list[bool]:
         if not self._guards:
             return [True] * len(asking)
-        weights = self._weights if must_differ else np.ones(len(cells))
-        return may_show(self._groups, asking, cells, weights, must_differ)
+        weights = np.ones(len(cells)) if may_be_pure else self._weights
+        return may_show(self._groups, asking, cells, weights, may_be_pure)
 
     def _codes(self, k: int) -> tuple[Array, Array]:
         """Each row's category, or -1; and their names."""

@@ -12,7 +12,7 @@ from agglo.core.errors import InputError
 from agglo.core.records import Array
 from agglo.prepare.tables.columns import Kind, coded_columns, survey, words_of
 from agglo.prepare.tables.frames import cells_of, dtypes_of, holds_numbers, numbers_of
-from agglo.tree.origin import Origin
+from agglo.tree.origin import Origin, table_of
 
 WIDEST_ARRAY = 32
 """The columns of a wider array are taken to mean nothing one by one, as an embedding's do not."""
@@ -69,7 +69,7 @@ class Columns:
     def decimals(self, k: int) -> int:
         """Those that matter, beside the spread of the column's middle half."""
         low, high = np.nanquantile(self.rows[:, k], [0.25, 0.75])
-        return max(2 - math.floor(math.log10(high / 2 - low / 2) + 0.7), 0) if high > low else 300
+        return max(2 - math.floor(math.log10(high / 2 - low / 2)), 0) if high > low else 300
 
     def are_alike(self, a: int, b: int) -> bool:
         if max(a, b) >= len(self.measured) or len(self.rows) < FEWEST_ROWS:
@@ -85,16 +85,6 @@ class Columns:
         )
         ranks = np.where(np.isnan(values), 0.0, ranks)
         return np.asarray(ranks / (np.linalg.norm(ranks) or 1), np.float32)
-
-
-def table_of(origin: Origin) -> Any:
-    """The input table or, for a loaded result, the columns that were saved. None for an array."""
-    recipe, table = origin.recipe, origin.table
-    if table is None and recipe.columns is not None and origin.rows is not None:
-        table = pd.DataFrame(origin.rows, columns=list(recipe.columns))
-        for name, levels in recipe.levels.items():
-            table[name] = table[name].map(dict(enumerate(levels)))
-    return table
 
 
 def _described(origin: Origin, table: Any, used: set[str]) -> tuple[list[str], list[str]]:

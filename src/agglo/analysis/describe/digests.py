@@ -42,7 +42,12 @@ def describe(clusters: Clusters) -> Any:
         Documents also get their distinguishing `terms`, and the `titles` of the three most typical.
         Then comes each input column's mean or commonest value, in its own units, clustered or not.
     """
-    source_of(checked_clusters(clusters, "describe"), "describe")
+    return description(checked_clusters(clusters, "describe"), False)
+
+
+def description(clusters: Clusters, counts_codes: bool) -> Any:
+    """With `counts_codes`, a column of codes has its commonest or a share, and not its mean."""
+    source_of(clusters, "describe")
     digests, profiles = digests_of(clusters, clusters.k, TITLES)
     assert profiles is not None
     name = clusters.basis.name_of if clusters.basis.is_named else int
@@ -59,8 +64,18 @@ def describe(clusters: Clusters) -> Any:
     for place, values in profiles.categories.items():
         body[place] = values
     width = len(columns.names) - len(columns.codes)
+    names = columns.names[:width]
+    if counts_codes:
+        for twin, place in enumerate(columns.codes, width):
+            body[place] = [profiles.figures(label, twin)[0] for label in range(clusters.k)]
+        for place in range(len(columns.measured)):
+            if two := columns.two_values(place):
+                body[place], names[place] = (
+                    body[place] - two[0],
+                    f"share of {profiles.heading(place)}",
+                )
     frame = pd.concat([pd.DataFrame(head), body.iloc[:, :width]], axis=1)
-    frame.columns = distinct_names([*head, *columns.names[:width]])
+    frame.columns = distinct_names([*head, *names])
     return frame.rename_axis("cluster")
 
 

@@ -6,7 +6,7 @@ into pieces, and sums and differences of figures give each piece's mean and noth
 figure is shown only if every piece would still be several rows that differ in that column.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,16 @@ CODES, HEAVIEST = 1 << 10, 1 << 15
 
 
 def may_show(
-    groups: Groups, asking: Sequence[int], cells: Array, weights: Array, must_differ: bool = True
+    groups: Groups,
+    asking: Sequence[int],
+    cells: Array,
+    weights: Array,
+    may_be_pure: Container[int] = (),
 ) -> list[bool]:
     """For each group in turn, whether its figure can join those that are shown already.
 
-    That of all rows stands beside every figure, so the first piece is all of them.
+    That of all rows stands beside every figure, so the first piece is all of them. The groups
+    that `may_be_pure` can show that all their rows have one value.
     """
     firsts, runs = groups.in_runs
     tallies = np.add.reduceat(_tallies(cells, weights), firsts)
@@ -40,7 +45,10 @@ def may_show(
             sums = [np.bincount(own, terms)[cut] for terms in tallies[where].T]
             parts = list(np.column_stack(sums).astype(np.int64))
         rests = [pieces[piece] - part for piece, part in zip(cut, parts, strict=True)]
-        shown.append(all(_hides_its_rows(tally, must_differ) for tally in parts + rests))
+        # To divide a piece that is known to be pure tells nothing new.
+        is_free = [group in may_be_pure or not _differ(pieces[piece]) for piece in cut] * 2
+        is_free = is_free if may_be_pure else [False] * len(is_free)
+        shown.append(all(map(_hides_its_rows, parts + rests, is_free)))
         if shown[-1]:
             piece_of[where] = len(pieces) + np.searchsorted(cut, own)
             for piece, rest in zip(cut, rests, strict=True):
@@ -57,8 +65,15 @@ def _tallies(cells: Array, weights: Array) -> Array:
     return np.asarray(terms * (codes >= 0)[:, None])
 
 
-def _hides_its_rows(tally: Any, must_differ: bool) -> bool:
+def _differ(tally: Any) -> bool:
+    count, codes, code_squares = tally[:3].tolist()
+    return bool(count * code_squares > codes**2)
+
+
+def _hides_its_rows(tally: Any, may_be_pure: bool) -> bool:
     """A piece that is empty; or has several cells that differ, and no one that outweighs them."""
-    count, codes, code_squares, weight, weight_squares = tally.tolist()
-    differ = count * code_squares > codes**2 or not must_differ
-    return bool(not count or (count >= FEWEST_CELLS and differ and weight**2 >= 2 * weight_squares))
+    count, _, _, weight, weight_squares = tally.tolist()
+    is_mixed = may_be_pure or _differ(tally)
+    return bool(
+        not count or (count >= FEWEST_CELLS and is_mixed and weight**2 >= 2 * weight_squares)
+    )

@@ -84,7 +84,12 @@ class Profiles(NamedTuple):
         if self.columns.holds_years(k):
             return f"{value:.1f}", f"{overall:.1f}"
         decimals = self.columns.decimals(k)
-        return rounded(round(value, decimals) + 0.0), rounded(round(overall, decimals) + 0.0)
+        # Three digits of a mean near zero would be more than mean anything.
+        own, usual = (
+            rounded(round(each, decimals) + 0.0 if abs(each) < 10.0 ** (2 - decimals) else each)
+            for each in (value, overall)
+        )
+        return own, usual
 
     def heading(self, k: int) -> str:
         """For such a cell's column."""

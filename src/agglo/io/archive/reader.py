@@ -99,6 +99,9 @@ def _result(document: dict[str, Any], arrays: dict[str, Array]) -> Tree | Cluste
     if "places" in arrays:
         lines = _whole(arrays["places"], (rows,), 0, 1 << 62)
         origin = replace(origin, places=Places(None, printable(document["unit"]), lines))
+    if "index" in arrays or document.get("by_position"):
+        index = arrays.get("index", np.arange(rows))
+        origin = replace(origin, index=_whole(index, (rows,), -(1 << 63), 1 << 63))
     tree = flat = None
     _require(isinstance(exact := document["exact"], bool), "it is neither exact nor approximate")
     if "heights" in arrays:

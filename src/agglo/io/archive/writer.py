@@ -85,6 +85,10 @@ def write_archive(result: Tree | Clusters, path: Path, data: bool = True) -> Non
     if origin := basis.origin:
         recipe = origin.recipe
         document["unit"], arrays["places"] = origin.places.unit, origin.places.labels
+        if origin.index is not None and origin.index.dtype.kind == "i":
+            index = np.asarray(origin.index, np.int64)
+            document["by_position"] = np.array_equal(index, np.arange(len(index)))
+            arrays["index"] = None if document["by_position"] else index
         document["recipe"] = {
             "metric": FUNCTION if callable(recipe.metric) else recipe.metric,
             "beta": origin.beta,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from agglo.analysis.assign import Placement
-from agglo.analysis.describe.digests import describe, representatives
+from agglo.analysis.describe.digests import description, representatives
 from agglo.analysis.taxonomy import level_column
 from agglo.core.records import Array
 from agglo.prepare.tables.frames import distinct_names
@@ -51,7 +51,7 @@ def profile_sheets(cuts: Sequence[Clusters]) -> dict[str, Any]:
         return {}
     titles = distinct_names(level_column(cut).replace("cluster", "profiles") for cut in cuts)
     return {
-        title if len(cuts) > 1 else "profiles": flat(describe(cut))
+        title if len(cuts) > 1 else "profiles": flat(description(cut, True))
         for title, cut in zip(titles, cuts, strict=True)
         if cut.k
     }

@@ -13,18 +13,22 @@ def write_nested(taxonomy: Taxonomy, path: Path) -> None:
     finest = taxonomy.levels[-1]
     name = finest.basis.name_of if finest.basis.is_named else int
     members = members_of(finest.labels, finest.k)
-    holders: list[list[Any]] = [[]]
-    for row in taxonomy.drop(columns="parent").to_dict("records"):
-        del holders[row["level"] :]
-        holders[-1].append(row)
-        if row["level"] < len(taxonomy.levels):
-            holders.append(row.setdefault("children", []))
+    groups = {(row["level"], row["cluster"]): row for row in taxonomy.to_dict("records")}
+    top: list[Any] = []
+    for (level, label), group in sorted(groups.items()):
+        parent = group.pop("parent")
+        # The user may have dropped a group from the table, and its parts then go with it.
+        (top if level == 1 else groups.get((level - 1, parent), {}).get("children", [])).append(
+            group
+        )
+        if level < len(taxonomy.levels):
+            group["children"] = []
         else:
-            row["members"] = [*map(name, members[row["cluster"]].tolist())]
+            group["members"] = [*map(name, members[label].tolist())]
     document = {
         "levels": [level.k for level in taxonomy.levels],
         "exact": finest.basis.exact,
         "notes": finest.notes,
-        "groups": holders[0],
+        "groups": top,
     }
     path.write_text(json.dumps(document, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -17,7 +17,7 @@ export function drawCards(box, scene) {
     const where = scene.groups.isCluster(parts[0]) ? "no cluster" : "smaller branches";
     add(box, "p", { class: "hint" }, `And ${counted(rest, scene.groups.data.noun)} in ${where}.`);
   }
-  const more = button(box, "", () => extend(3 * grid.children.length), { class: "controls" });
+  const more = button(box, "", () => extend(3 * grid.children.length), { class: "more" });
   extend(CARDS);
 
   function extend(count) {

@@ -20,7 +20,7 @@ const [TREE_HEIGHT, TIP_ROOM, BAND, LONGEST_NAME] = [300, 15, 24, 150];
 // Returns what the line's handle needs to know of the picture.
 export function drawDendrogram(box, scene, width) {
   const { groups, tree } = scene;
-  const opened = [tree.root, ...scene.path].map((id) => groups.node(id));
+  const opened = [tree.root, ...scene.path].map((id) => groups.span(id));
   const root = opened.findLast((node) => node >= tree.n) ?? tree.root;
   const room = Math.max(width - MARGIN.left - MARGIN.right, 4 * TIP_ROOM);
   const slots = Math.floor(room / TIP_ROOM);
@@ -104,7 +104,7 @@ export function drawDendrogram(box, scene, width) {
 function tipName(groups, tip) {
   const [size, terms] = [groups.size(tip), groups.profile(tip, "terms").found];
   if (size === 1) return groups.gist(tip) || "1";
-  const words = groups.names.get(tip) || terms?.slice(0, 2).join(", ") || "";
+  const words = groups.name(tip) || terms?.slice(0, 2).join(", ") || "";
   return `${fitted(words, LONGEST_NAME - 48)} (${whole(size)})`.trim();
 }
 
@@ -153,7 +153,7 @@ function drawBand(svg, groups, labels, edges, y) {
     const part = label < 0 ? svg : opener(svg, id, groups.description(id));
     const [x, width] = [edges[start] + 1, edges[stop] - edges[start] - 2];
     add(part, "rect", { class: "band", x, y, width, height: BAND, rx: 3, fill });
-    const texts = [`${label} ${groups.names.get(id) ?? ""}`.trim(), `${label}`];
+    const texts = [`${label} ${label < 0 ? "" : groups.name(id)}`.trim(), `${label}`];
     const text = label >= 0 && texts.find((each) => textWidth(each) <= width + 2);
     const style = { "text-anchor": "middle", fill: inkOn(fill) };
     if (text) add(part, "text", { x: x + width / 2, y: y + 16, ...style }, text);

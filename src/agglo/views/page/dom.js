@@ -75,7 +75,7 @@ export function fitted(text, room, font = "12px") {
   const letters = [...text.slice(0, 200)];
   if (textWidth(text, font) <= room) return text;
   while (letters.length && textWidth(`${letters.join("")}\u2026`, font) > room) letters.pop();
-  return letters.length > 1 ? `${letters.join("").trimEnd()}\u2026` : "";
+  return letters.length > 3 ? `${letters.join("").trimEnd()}\u2026` : "";
 }
 
 // Whole words on at most so many lines. What does not fit is left out.

@@ -15,7 +15,8 @@ function save(file, name) {
 }
 
 // Each row's number, name and values, as far as the page holds them; and then its cluster.
-function labelTable({ tree, data, labels, clusters, names }) {
+function labelTable(groups) {
+  const { tree, data, labels, clusters, names } = groups;
   const values = data.values?.length < EXCEL_COLUMNS - 4 ? data.values : [];
   const taken = new Set(values.map(([name]) => name));
   const added = (title, cellOf) => {
@@ -31,10 +32,17 @@ function labelTable({ tree, data, labels, clusters, names }) {
     ...values,
     added("cluster", (_, label) => label),
   );
-  if (clusters.some(({ id }) => names.get(id))) {
-    const nameOf = (label) => (label >= 0 ? names.get(clusters[label].id) || `${label}` : null);
+  if (clusters.some(({ id }) => groups.name(id))) {
+    const nameOf = (label) => (label >= 0 ? groups.name(clusters[label].id) || `${label}` : null);
     columns.push(added("cluster_name", (_, label) => nameOf(label)));
   }
+  // A row that lies in several named branches goes by the smallest.
+  const branches = [...names].filter(
+    ([id, name]) => name && id >= 0 && groups.has(id) && !groups.isCluster(id),
+  );
+  branches.sort(([a], [b]) => groups.size(a) - groups.size(b));
+  const branchOf = (row) => branches.find(([id]) => groups.holdsTip(id, data.places[row]))?.[1];
+  if (branches.length) columns.push(added("branch_name", branchOf));
   const lines = data.places.map((_, row) => columns.map(([, cells]) => cells[row]));
   return [columns.map(([name]) => name), ...lines];
 }

@@ -56,7 +56,7 @@ export class Finder {
     const total = found.rows.length;
     this.count.hidden = !query.trim();
     const best = found.marked.length;
-    const others = total > best ? ` + ${whole(total - best)}` : "";
+    const others = total > best ? `, ${whole(total - best)} partial` : "";
     this.count.textContent = `${best ? whole(best) : "No"} match${best === 1 ? "" : "es"}${others}`;
     if (found !== this.found || groups !== this.groups) {
       Object.assign(this, { found, groups });

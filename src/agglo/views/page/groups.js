@@ -4,19 +4,53 @@
 import { capital, counted } from "./dom.js";
 
 // A row is shown among about so many others. A part is split only if it keeps this share of its rows.
-const [FOUND_AMONG, KEPT] = [24, 0.8];
+export const [FOUND_AMONG, KEPT] = [24, 0.8];
 export const MOST_PARTS = 6;
 
 export class Groups {
-  constructor(tree, k, names) {
+  // `opening` has the groups of the cut that the page opened with, unless these are those.
+  constructor(tree, k, names, opening) {
     const isGiven = k === tree.data.k && tree.data.given;
     Object.assign(this, { tree, k, names, data: tree.data }, isGiven ? tree.given() : tree.cut(k));
+    const scattered = (opening ?? this).clusters.filter(({ id }) => id < 0);
+    this.cores = new Map(scattered.map((cluster) => [cluster.node, cluster]));
     this.total = tree.rows[tree.root];
     this.strays = this.clusters.reduce((left, cluster) => left - cluster.size, this.total);
   }
 
   has(id) {
     return id < 0 ? this.clusters[-1 - id]?.id === id : id <= this.tree.root;
+  }
+
+  // This cut's own id for a group of another cut.
+  adopted(id, other) {
+    const whole = other.isCluster(id) && this.cores.get(id)?.id;
+    return whole && this.has(whole) ? whole : other.node(id);
+  }
+
+  // Under other cuts, a cluster that has only lost its strays keeps its name.
+  nameKey(id) {
+    const whole = this.isCluster(id) && this.cores.get(id);
+    return whole && this.size(id) >= KEPT * whole.size ? whole.id : id;
+  }
+
+  name(id) {
+    return this.names.get(this.nameKey(id)) ?? "";
+  }
+
+  // Its whole branches, without any small twigs.
+  pieces(id) {
+    if (id >= 0) return [id];
+    const { pieces, size } = this.clusters[-1 - id];
+    return pieces.filter((node, i) => !i || this.size(node) >= size / (4 * MOST_PARTS));
+  }
+
+  // The lowest branch that holds all of those.
+  span(id) {
+    const pieces = this.pieces(id);
+    let [node] = pieces;
+    for (const piece of pieces) while (!this.tree.holds(node, piece)) node = this.tree.parent[node];
+    return node;
   }
 
   node(id) {
@@ -78,13 +112,32 @@ export class Groups {
   gist(id, terms = 4) {
     const words = this.profile(id, "terms").found?.slice(0, terms).join(", ");
     if (this.size(id) === 1 && this.data.places) return this.tree.name(this.members(id)[0]);
-    return words ?? capital(this.profile(id, "gist").found ?? "");
+    return words ?? capital(this.contrast(id) || (this.profile(id, "gist").found ?? ""));
+  }
+
+  // For a part of a cluster: how it differs from that, as all its parts differ alike from the rest.
+  contrast(id) {
+    const cluster =
+      this.data.charted.length && !this.isCluster(id) && this.clusters[this.label(id)];
+    if (!cluster) return "";
+    const [own, usual] = [id, cluster.id].map((each) => this.profile(each, "cells").found ?? []);
+    const gaps = this.data.charted.map(([name, overall], k) => ({
+      name,
+      gap: overall ? own[k]?.[1] - usual[k]?.[1] : 0,
+    }));
+    const widest = gaps
+      .filter(({ gap }) => Math.abs(gap) >= 0.15)
+      .sort((a, b) => Math.abs(b.gap) - Math.abs(a.gap));
+    return widest
+      .slice(0, 2)
+      .map(({ name, gap }) => `${gap > 0 ? "higher" : "lower"} ${name}`)
+      .join(", ");
   }
 
   title(id) {
     if (id === this.tree.root && !this.isCluster(id)) return `All ${this.rowsOf(id)}`;
     const usual = this.isCluster(id) ? `Cluster ${this.label(id)}` : "Branch";
-    return this.names.get(id) || this.gist(id) || usual;
+    return this.name(id) || this.gist(id) || usual;
   }
 
   // For a trail, a tooltip or a screen reader.
@@ -104,9 +157,18 @@ export class Groups {
       ? this.clusters
       : this.clusters.filter((c) => this.tree.holds(node, c.node));
     if (inside.length > 1) return inside.map((cluster) => cluster.id);
+    const pieces = this.pieces(id);
+    const largestFirst = (ids) => ids.sort((a, b) => this.size(b) - this.size(a));
+    if (pieces.length > 1) {
+      const share = (piece) => Math.round((most * this.size(piece)) / this.size(id));
+      const partsOf = (piece) => (share(piece) > 1 ? this.parts(piece, share(piece)) : []);
+      return largestFirst(
+        pieces.flatMap((piece) => (partsOf(piece).length ? partsOf(piece) : piece)),
+      );
+    }
     for (const least of [Math.ceil(this.tree.rows[node] / (4 * most)), 1]) {
       const { tips } = this.tree.top(node, most, least, KEPT);
-      if (tips.length > 1) return tips.sort((a, b) => this.size(b) - this.size(a));
+      if (tips.length > 1) return largestFirst(tips);
     }
     return [];
   }

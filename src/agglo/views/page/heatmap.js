@@ -26,6 +26,9 @@ export function drawHeatmap(box, scene, room) {
   const step = Math.min(Math.max((room - left - 2) / (ids.length + 1), 52), 150);
   const [width, height] = [left + step * (ids.length + 1) + 2, HEADS + CELL * charted.length];
   const svg = picture(box, Math.floor(width), height + 4, "Heatmap of clusters and features");
+  if (groups.clusters.length > MOST_COLUMNS) {
+    add(svg, "text", { y: 12, fill: FAINT }, `The ${MOST_COLUMNS} largest clusters`);
+  }
   const write = (parent, column, y, text, fill = INK) => {
     const style = { x: left + step * (column + 0.5), y, "text-anchor": "middle", fill };
     add(parent, "text", style, fitted(text, step - 4));
@@ -40,7 +43,7 @@ export function drawHeatmap(box, scene, room) {
   ids.forEach((id, column) => {
     const [part, x] = [opener(svg, id, groups.description(id)), left + step * column];
     const label = groups.label(id);
-    const head = groups.isCluster(id) ? `${label} ${groups.names.get(id) ?? ""}` : "branch";
+    const head = groups.isCluster(id) ? `${label} ${groups.name(id)}` : "branch";
     add(part, "rect", {
       x: x + 1,
       y: 22,

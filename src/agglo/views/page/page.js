@@ -34,18 +34,21 @@ const within = (k) => (k === data.k && data.given ? k : Math.min(Math.max(k, 1),
 const state = {};
 // Names go by the groups' ids, so they stay with their rows under any cut.
 const names = new Map();
-let groups = new Groups(tree, within(data.k), names);
+const opening = new Groups(tree, within(data.k), names);
+let groups = opening;
 let found;
 let scene;
 let earlierK;
+let isTyping = false;
 
 function change(changes, isNewStep = true) {
   const k = within(changes.k ?? state.k);
   let path = changes.path ?? state.path;
   if (k !== groups.k) {
     if (isNewStep) earlierK = groups.k;
-    if (!changes.path) path = path.map((id) => groups.node(id));
-    groups = new Groups(tree, k, names);
+    const before = groups;
+    groups = k === opening.k ? opening : new Groups(tree, k, names, opening);
+    if (!changes.path) path = path.map((id) => groups.adopted(id, before));
   }
   if (changes.query !== undefined && changes.query !== state.query)
     found = search.find(changes.query);
@@ -71,11 +74,12 @@ function followAddress() {
 function show() {
   const focused = document.activeElement;
   const home = focused.closest("#view, #trail, #members, #marked")?.id;
+  const wasOpen = scene?.open;
   scene = sceneOf(groups, state, found.marked, (row) => change({ row }));
   showControls();
   showTrail();
   showView();
-  showGroup();
+  showGroup(scene.open !== wasOpen);
   members.show(scene);
   finder.show(groups, state.query, found);
   if (focused === document.body || focused.checkVisibility()) return;
@@ -95,6 +99,9 @@ function showControls() {
   for (const tab of byId("tabs").children)
     tab.setAttribute("aria-pressed", tab.value === state.view);
   for (const part of document.querySelectorAll(".opening")) part.hidden = state.k !== data.k;
+  byId("strays").hidden = !groups.strays || state.k === data.k;
+  byId("strays").textContent =
+    `At this number, a branch of under ${data.minSize} is in no cluster.`;
   byId("moved").hidden = state.k === data.k;
   const isGiven = state.k === data.k && data.given;
   byId("tied").hidden = isGiven || !data.tied.includes(tree.kept(state.k) - 1);
@@ -138,13 +145,13 @@ function showView() {
   byId("pictured").textContent = views.get(picturedView()).title;
 }
 
-function showGroup() {
+function showGroup(isOther) {
   const [title, id] = [byId("group-title"), scene.open];
   title.replaceChildren();
   if (groups.isCluster(id)) chip(title, tree, groups.label(id));
   add(title, "span", {}, groups.title(id));
   byId("naming").hidden = id === tree.root && !groups.isCluster(id);
-  if (document.activeElement !== byId("name")) byId("name").value = names.get(id) ?? "";
+  if (isOther || document.activeElement !== byId("name")) byId("name").value = groups.name(id);
   byId("profile").replaceChildren();
   if (id !== tree.root) add(byId("profile"), "p", { class: "size" }, groups.rowsOf(id));
   drawProfile(byId("profile"), groups, id, false);
@@ -167,15 +174,23 @@ for (const [view, { title }] of views)
 byId("k").max = tree.most;
 on("k", "input", ({ target }) => {
   const k = Number(target.value);
-  if (target.value && Number.isInteger(k) && k === within(k)) change({ k });
+  if (!target.value || !Number.isInteger(k) || k !== within(k) || k === state.k) return;
+  // All the digits of one number are one step.
+  change({ k }, !isTyping);
+  isTyping = true;
 });
-on("k", "change", ({ target }) => change({ k: Math.round(Number(target.value)) || state.k }));
+on("k", "change", ({ target }) => {
+  const k = within(Math.round(Number(target.value)) || state.k);
+  if (k === state.k) target.value = k;
+  else change({ k }, !isTyping);
+  isTyping = false;
+});
 on("fewer", "click", () => change({ k: state.k - 1 }));
 on("more", "click", () => change({ k: state.k + 1 }));
 on("undo", "click", () => change({ k: earlierK }));
 on("reset", "click", () => change({ k: data.k }));
 on("name", "input", ({ target }) => {
-  names.set(scene.open, target.value.trim());
+  names.set(groups.nameKey(scene.open), target.value.trim());
   change({}, false);
 });
 on("view", "click", ({ target, detail }) => {
@@ -213,6 +228,12 @@ document.addEventListener("keydown", (event) => {
     open(Number(target.dataset.open));
   } else if (key === "Escape" && !target.matches("input, select") && state.path.length) {
     change({ path: state.path.slice(0, -1) });
+  }
+});
+window.addEventListener("beforeprint", () => {
+  // Paper has no "Show more". A list that is longer still says how many are left.
+  for (const more of [...document.querySelectorAll(".more")].flatMap((each) => [each, each])) {
+    if (!more.hidden) more.click();
   }
 });
 window.addEventListener("popstate", followAddress);

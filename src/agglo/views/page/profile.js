@@ -46,7 +46,8 @@ export function drawProfile(box, groups, id, isBrief) {
   const say = (text) => add(box, "p", { class: "hint" }, text);
   const around = Math.max(...[traits, cells, mix].map((each) => each.around ?? 0));
   const isBlank = !terms.found && !traits.found;
-  if (isSmall && !terms.found) say("Too small to describe.");
+  if (size === 1 && data.values && isBlank) say("One row, whose values open with it.");
+  else if (isSmall && !terms.found) say("Too small to describe.");
   else if (isBlank && !isAll && data.profiles[id]) say("Nothing sets it far apart from the rest.");
   else if (isBlank && !isAll && data.profiles[tree.root]) say("Too small to have a profile here.");
   if (isSmall || isBrief) return;

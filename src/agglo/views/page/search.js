@@ -25,15 +25,16 @@ export class Search {
 
   // `rows` has every match, the best first. The first `exact` of them have whole words only.
   find(query) {
-    const words = folded(query).split(/\s+/).filter(Boolean);
+    const phrase = folded(query).trim();
+    const words = phrase.match(/[\p{L}\p{N}\p{M}]+/gu) ?? phrase.split(/\s+/).filter(Boolean);
     if (!words.length || !this.tree.data.places) return { rows: [], exact: 0, marked: [] };
     this.index();
     const found = [];
     this.names.forEach((name, row) => {
       const inName = words.map((word) => fit(name, word));
       const anywhere = words.map((word, i) => Math.max(inName[i], fit(this.texts[row], word)));
-      const [worst, isAll] = [Math.min(...anywhere), name === words.join(" ")];
-      if (worst) found.push({ row, worst, score: 8 * worst + 2 * Math.min(...inName) + isAll });
+      const [worst, asTyped] = [Math.min(...anywhere), name.includes(phrase) + (name === phrase)];
+      if (worst) found.push({ row, worst, score: 12 * worst + 3 * Math.min(...inName) + asTyped });
     });
     const rows = found.sort((a, b) => b.score - a.score).map(({ row }) => row);
     const exact = found.filter(({ worst }) => worst === 3).length;

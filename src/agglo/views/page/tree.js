@@ -93,19 +93,22 @@ export class Tree {
     return { labels, clusters };
   }
 
-  // The same for labels that no cut by k gives. A cluster's node is its largest whole branch.
+  // The same for labels that no cut by k gives. A cluster's pieces are its whole branches, and its
+  // node is the largest of those.
   given() {
     const labels = Int32Array.from(this.data.given);
-    const clusters = this.data.sizes.map((size) => ({ size, node: -1 }));
+    const clusters = this.data.sizes.map((size) => ({ size, pieces: [] }));
     const own = new Int32Array(2 * this.n - 1);
     own.set(labels);
     for (let node = 0; node <= this.root; node++) {
       const [left, right] = [own[this.left[node]], own[this.right[node]]];
       if (node >= this.n) own[node] = left === right ? left : -1;
-      const cluster = clusters[own[node]];
-      if (cluster && this.rows[node] > (this.rows[cluster.node] ?? 0)) cluster.node = node;
     }
+    own.forEach((label, node) => {
+      if (label >= 0 && own[this.parent[node]] !== label) clusters[label].pieces.push(node);
+    });
     clusters.forEach((cluster, label) => {
+      [cluster.node] = cluster.pieces.sort((a, b) => this.rows[b] - this.rows[a]);
       cluster.id = cluster.size === this.rows[cluster.node] ? cluster.node : -1 - label;
     });
     return { labels, clusters };

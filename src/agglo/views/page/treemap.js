@@ -15,6 +15,7 @@ import {
   whole,
   wrapped,
 } from "./dom.js";
+import { FOUND_AMONG } from "./groups.js";
 
 const [MOST_TILES, HEAD, LINE, PART_AREA] = [300, 22, 15, 7000];
 
@@ -22,7 +23,8 @@ export function drawTreemap(box, scene, width) {
   const { groups, open } = scene;
   const height = width < 600 ? 640 : Math.min(Math.round(0.68 * width), 640);
   const svg = picture(box, width, height, "Map of the groups");
-  const parts = groups.parts(open).slice(0, MOST_TILES);
+  const isFew = groups.size(open) <= FOUND_AMONG;
+  const parts = groups.parts(open, isFew ? FOUND_AMONG : undefined).slice(0, MOST_TILES);
   const area = { x: 0, y: 0, width, height };
   for (const tile of tiled(groups, parts.length ? parts : [open], open, area)) {
     drawTile(svg, scene, tile, true);
@@ -82,7 +84,11 @@ function drawTile(svg, scene, { id, size, x, y, width, height }, isOuter, outerF
       fill: tint(outerFill ?? tree.data.none, 0.1),
       "pointer-events": "none",
     });
-    const lines = wrapped(`${whole(size)} others`, width - 10, Math.floor((height - 6) / LINE));
+    const lines = wrapped(
+      `${whole(size)} in small branches`,
+      width - 10,
+      Math.floor((height - 6) / LINE),
+    );
     write(svg, lines, y + 17, { fill: FAINT, "pointer-events": "none" });
     return;
   }
@@ -96,7 +102,7 @@ function drawTile(svg, scene, { id, size, x, y, width, height }, isOuter, outerF
   const isPicked = size === 1 && groups.members(id)[0] === scene.row;
   const paint = isPicked ? MARK : isStrong ? fill : tint(fill, 0.24);
   add(tile, "rect", { ...frame, fill: paint, "data-size": size });
-  const number = groups.isCluster(id) ? `${label} ` : "";
+  const number = groups.isCluster(id) ? `${label}: ` : "";
   const style = { fill: isStrong ? inkOn(paint) : INK, "font-weight": isOuter ? 600 : 400 };
   const font = isOuter ? "600 12px" : "12px";
   if (parts.length) {

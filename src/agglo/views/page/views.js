@@ -20,7 +20,7 @@ const VIEWS = {
   tree: {
     title: "Tree",
     draw: drawDendrogram,
-    hint: "Drag the dashed line to cut, and pick a branch to open it. A wedge is as wide as its rows allow; stray twigs may be left out. Escape goes back up.",
+    hint: "Drag the line, or its black handle, to cut, and pick a branch to open it. A wedge is as wide as its rows allow; stray twigs may be left out. Escape goes back up.",
   },
   heatmap: {
     title: "Heatmap",

@@ -8,6 +8,7 @@ import pandas as pd
 from agglo.core.errors import InputError, option
 from agglo.prepare.tables import frames
 from agglo.prepare.tables.columns import Kind, survey
+from agglo.tree.origin import table_of
 from agglo.tree.tree import Tree
 
 MOST_CATEGORIES, MOST_STRIPS = 20, 4
@@ -56,10 +57,10 @@ class Annotations:
 
 
 def of_rows(tree: Tree, asked: Any) -> Annotations:
-    table = tree.origin.table if tree.origin else None
+    table = table_of(tree.origin) if tree.origin else None
     table = pd.DataFrame(index=range(tree.n_rows)) if table is None else table
     used = tree.origin.recipe.columns if tree.origin else None
-    aside = table.drop(columns=list(used or ()))
+    aside = table.drop(columns=list(used or ()), errors="ignore")
     return Annotations(asked, table, aside.select_dtypes(exclude="number"), tree.names, "row")
 
 
@@ -72,5 +73,5 @@ def of_columns(tree: Tree, names: tuple[str, ...], asked: Any) -> Annotations:
         with contextlib.suppress(InputError):
             if kind == Kind.NUMBER:
                 known[name] = frames.numbers_of(known, [name])[:, 0]
-    is_named = table is not None or tree.metric is None
+    is_named = tree.metric is None or bool(tree.origin and tree.origin.recipe.columns)
     return Annotations(asked, known, known, names if is_named else None, "column")

@@ -10,7 +10,9 @@ from matplotlib.patches import Patch
 
 from agglo.analysis.describe.typical import evenly
 from agglo.analysis.support import Support
+from agglo.core.errors import InputError, option
 from agglo.core.records import Array
+from agglo.core.text import rounded
 from agglo.views.colours import CATEGORIES, MISSING
 from agglo.views.folding import cut_level, fold
 from agglo.views.plots import canvas
@@ -171,10 +173,13 @@ def _colours(present: Array, limits: Any, style: Style) -> tuple[Normalize, Colo
     low, high = limits or np.quantile(present, [0.005, 0.995] if present.size > 1000 else [0, 1])
     if low < 0 < high:
         low, high = -max(-low, high), max(-low, high)
-    if style.vmin is not None:
-        low, high = style.vmin, max(high, style.vmin)
-    if style.vmax is not None:
-        low, high = min(low, style.vmax), style.vmax
+    usual = f"The values run from {rounded(low)} to {rounded(high)}."
+    low, high = (
+        low if style.vmin is None else style.vmin,
+        high if style.vmax is None else style.vmax,
+    )
+    if low > high:
+        raise InputError(f"{usual} Give a {option('vmin')} or {option('vmax')} between those.")
     shades = style.shades or canvas.colour_map("RdBu_r" if low < 0 < high else "viridis")
     return Normalize(low, high), shades.with_extremes(bad=MISSING)
 

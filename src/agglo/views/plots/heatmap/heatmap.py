@@ -93,7 +93,7 @@ def heatmap(
             chosen = chosen if data is None else settings.applied(chosen)
             prepared = build.prepare(data, *matrices, chosen, selection)
             check_drawable(prepared.origin.rows)
-            data = build.built(prepared, running, job)
+            data, settings = build.built(prepared, running, job), settings._replace(top=None)
         elif options:
             raise InputError(f"{next(iter(options))}= is for data, and this is clustered already.")
         tree, clusters = tree_and_clusters(data, "heatmap")

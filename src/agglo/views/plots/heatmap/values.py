@@ -22,6 +22,8 @@ from agglo.tree.tree import Tree
 
 MOST_COLUMNS, MOST_CELLS = 30_000, 1 << 26
 """Past so many cells, the tree of the columns is built on a sample of the rows."""
+ALL_HIGH = 0.5
+"""Correlations that are all over this would be one colour on the scale from -1 to 1."""
 QUANTITIES = {"standard": "z-score", "robust": "robust z-score", "range": "share of range"}
 QUANTITIES["log"] = "z-score of log"
 
@@ -99,16 +101,19 @@ class Matrix:
     """Given distances, or similarities as they were given. The columns are the rows again."""
 
     is_square = True
+    limits: tuple[int, int] | None
 
     def __init__(self, tree: Tree) -> None:
         self._origin = origin = origin_with_data(tree, "heatmap")
         self.rows = self.across = np.arange(tree.n_rows)
         self.all_columns = tuple(map(tree.name_of, range(tree.n_rows)))
-        self.quantity = "similarity" if origin.recipe.similarities else "distance"
-        self.limits = (-1, 1) if origin.recipe.similarities and not origin.recipe.percent else None
-        some = evenly(tree.n_rows, 1000)
-        if self.limits and self.between(some, some).min() < 0:
-            self.quantity = "correlation, r"
+        self.quantity, self.limits = "distance", None
+        if origin.recipe.similarities:
+            self.quantity, some = "similarity", evenly(tree.n_rows, 1000)
+        if origin.recipe.similarities and not origin.recipe.percent:
+            least = self.between(some, some).min()
+            self.quantity = "correlation, r" if least < 0 else "r, or other similarity"
+            self.limits = (-1, 1) if least < ALL_HIGH else None
 
     def between(self, rows: Array, columns: Array) -> Array:
         recipe, source = self._origin.recipe, self._origin.source

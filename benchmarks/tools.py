@@ -205,10 +205,10 @@ def _pictures() -> None:
     )
     for metric in ("euclidean", "correlation"):
         title = f"Cluster and draw a heatmap of 20,000 x 200, {metric}"
-        row(title, _genes, partial(_heatmap, metric=metric), patience=0)
+        row(title, _genes, partial(_heatmap, metric=metric), compiles=True, patience=0)
     for metric in ("spearman", "abs-correlation", "abs-spearman"):
         ours, theirs = (partial(_tree, metric=each) for each in (metric, "correlation"))
-        row(f"20,000 x 200, {metric}", _genes, ours, "its correlation", theirs, patience=0)
+        row(f"20,000 x 200, {metric}", _genes, ours, "its correlation", theirs, compiles=True)
     if shutil.which("chromium"):
         in_new_process(_report, ())
 

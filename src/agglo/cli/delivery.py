@@ -57,7 +57,7 @@ def write_results(given: Given, cuts: list[Clusters], found: dict[str, Any]) -> 
                 writers[path] = functools.partial(sheets.write_workbook, frames)
         elif suffix in saving.FORMATS:
             writers[path] = saving.writer_for(
-                replace(first, further=tuple(cuts[1:])), suffix, given.data
+                replace(first, further=tuple(cuts[1:]) or first.further), suffix, given.data
             )
             holds[path] = writer.contents(first.basis, given.data) * (suffix == ".agglo")
         elif suffix in PICTURES:

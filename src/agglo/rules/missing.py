@@ -15,6 +15,11 @@ def plus(total: Any, term: Any) -> Any:
     return total + term
 
 
+def plus_all(total: Any, terms: Any) -> Any:
+    """Compiled, this is `plus`. Under NumPy one step takes many columns, along the first axis."""
+    return total + terms.sum(axis=0)
+
+
 def gower(xs: Any, ys: Any) -> Any:
     """Measurements come scaled to a range of 1, and categories as whole numbers."""
     total, count = 0.0, 0.0
@@ -65,12 +70,12 @@ def correlation(xs: Any, ys: Any, signless: bool) -> Any:
     sum_x, sum_y, count = 0.0, 0.0, 0.0
     for k in range(len(xs)):
         x, y, shared = both(xs[k], ys[k], 0.0, 0.0)
-        sum_x, sum_y, count = plus(sum_x, x), plus(sum_y, y), plus(count, shared)
+        sum_x, sum_y, count = plus_all(sum_x, x), plus_all(sum_y, y), plus_all(count, shared)
     mean_x, mean_y = sum_x / np.maximum(count, 1.0), sum_y / np.maximum(count, 1.0)
     xx, yy = 0.0, 0.0
     for k in range(len(xs)):
         x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
-        xx, yy = plus(xx, x * x), plus(yy, y * y)
+        xx, yy = plus_all(xx, x * x), plus_all(yy, y * y)
     # What is left of a constant row is the rounding of its mean.
     noise = count * (count * 2.0**-52) ** 2
     varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
@@ -78,6 +83,6 @@ def correlation(xs: Any, ys: Any, signless: bool) -> Any:
     squares, mirrored = 0.0, 0.0
     for k in range(len(xs)):
         x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
-        squares = plus(squares, (x * unit_x - y * unit_y) ** 2)
-        mirrored = plus(mirrored, (x * unit_x + y * unit_y) ** 2) if signless else np.inf
+        squares = plus_all(squares, (x * unit_x - y * unit_y) ** 2)
+        mirrored = plus_all(mirrored, (x * unit_x + y * unit_y) ** 2) if signless else np.inf
     return finish(COSINE, np.minimum(squares, mirrored), 2.0 - 2.0 * varies, 2.0)

@@ -39,7 +39,7 @@ class Gapped:
         tile = missing.without_sign(tile) if self.signless else tile
         i, j = np.divmod(np.flatnonzero(tile < missing.CANCELLED), len(columns))
         for part in spans(len(i), 1 + (1 << 20) // self.rows.shape[1]):
-            sides = self.rows[rows[i[part]]].T[None], self.rows[columns[j[part]]].T[None]
+            sides = [self.rows[rows[i[part]]].T], [self.rows[columns[j[part]]].T]
             tile[i[part], j[part]] = missing.correlation(*sides, self.signless)
         return tile
 

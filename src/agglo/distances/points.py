@@ -218,7 +218,9 @@ class Points:
         if self._suits_products:
             squares = products.squares_between(x, y)
         elif self.traits.skips:
-            return missing.gower(x.T[:, :, None], np.ascontiguousarray(y.T))
+            x, y = x.T[:, :, None], np.ascontiguousarray(y.T)[:, None]
+            steps = spans(self.width, 1 + (1 << 15) // (len(rows) * len(columns)))
+            return missing.gower([x[step] for step in steps], [y[step] for step in steps])
         elif self.traits.squares:
             squares = products.squares_by_columns(x.T, np.ascontiguousarray(y.T))
         else:

@@ -193,8 +193,7 @@ event.register("numba:compile", _Announcer())
 
 # The rules that NumPy and Numba cannot spell alike.
 _SPELLINGS: dict[Any, Callable[..., Any]] = {
-    missing.plus: lambda total, term: lambda total, term: add_unordered(total, term),
-    missing.plus_all: lambda total, terms: lambda total, terms: add_unordered(total, terms),
+    missing.plus: lambda total, terms: lambda total, terms: add_unordered(total, terms),
     metrics.larger: lambda a, b: lambda a, b: a if a > b else b,
     ties.bits: lambda value: lambda value: np.float64(value).view(np.int64),
 }

@@ -11,7 +11,6 @@ from agglo.core.records import Array
 from agglo.engines.problem import Problem
 from agglo.prepare import arrays
 from agglo.prepare.links import checked_links
-from agglo.prepare.logarithms import log_floors, logged
 from agglo.prepare.matrices.checks import DISTANCES, plain_matrix
 from agglo.prepare.options import (
     Options,
@@ -25,7 +24,7 @@ from agglo.prepare.options import (
 from agglo.prepare.points import to_points
 from agglo.prepare.recipes import fit_recipe
 from agglo.prepare.scaling import FITTED_SCALES
-from agglo.prepare.variable import check_dense, most_variable
+from agglo.prepare.variable import narrowed
 from agglo.prepare.weights import checked_weights
 from agglo.rules.linkages import LINKAGES, Linkage
 from agglo.tree.origin import Origin, Recipe
@@ -98,7 +97,7 @@ def from_rows(
     selection.refuse_pair_options("rows of features")
     varying = leaf_of_row = kept = None
     if options.top is not None:
-        rows, usable, parts, nominal = _narrowed(rows, options, notes, usable, parts or {}, nominal)
+        rows, usable, parts, nominal = narrowed(rows, options, notes, usable, parts or {}, nominal)
     if nominal is not None:
         axis = int(selection.transpose)
         varying = int(np.sum(np.fmin.reduce(rows, axis) < np.fmax.reduce(rows, axis)))
@@ -121,21 +120,3 @@ def from_rows(
         origin = Origin(recipe, linkage.beta, to_points(own, recipe, notes), weights, rows=rows)
         prepared = Prepared(origin, linkage, None, notes, leaf_of_row, places.current.get())
     return prepared.linked(selection.connectivity)
-
-
-def _narrowed(
-    rows: Any, options: Options, notes: list[str], usable: Any, parts: Any, nominal: Any
-) -> tuple[Any, Any, Any, Any]:
-    """The same arguments, for the most variable rows or columns alone."""
-    check_dense(rows)
-    values = logged(rows, log_floors(rows)) if options.scale == "log" else rows
-    down, across = most_variable(values, options.top or 1)
-    for side, kept, count in zip(("rows", "columns"), (down, across), rows.shape, strict=True):
-        if len(kept) < count:
-            notes.append(f"Only the {len(kept):,} most variable of {count:,} {side} were used.")
-    if len(across) < rows.shape[1]:
-        names = parts.get("columns") or [str(k) for k in range(rows.shape[1])]
-        parts = parts | {"columns": tuple(names[k] for k in across)}
-        rows, nominal = rows.take(across, axis=1), None if nominal is None else nominal[across]
-    chosen = np.isin(np.arange(len(rows)), down)
-    return rows, chosen if usable is None else chosen & usable, parts, nominal

@@ -8,12 +8,32 @@ import numpy as np
 from agglo.core.errors import InputError
 from agglo.core.records import Array
 from agglo.core.runtime.job import spans
+from agglo.prepare.logarithms import log_floors, logged
+from agglo.prepare.options import Options
 from agglo.prepare.scaling import column_sizes
 
 
 def check_dense(rows: Any) -> None:
     if not isinstance(rows, np.ndarray) or rows.dtype == object:
         raise InputError("A heatmap takes dense rows of numbers. Draw a dendrogram instead.")
+
+
+def narrowed(
+    rows: Any, options: Options, notes: list[str], usable: Any, parts: Any, nominal: Any
+) -> tuple[Any, Any, Any, Any]:
+    """These arguments of `from_rows`, for the most variable rows or columns alone."""
+    check_dense(rows)
+    values = logged(rows, log_floors(rows)) if options.scale == "log" else rows
+    down, across = most_variable(values, options.top or 1)
+    for side, kept, count in zip(("rows", "columns"), (down, across), rows.shape, strict=True):
+        if len(kept) < count:
+            notes.append(f"Only the {len(kept):,} most variable of {count:,} {side} were used.")
+    if len(across) < rows.shape[1]:
+        names = parts.get("columns") or [str(k) for k in range(rows.shape[1])]
+        parts = parts | {"columns": tuple(names[k] for k in across)}
+        rows, nominal = rows.take(across, axis=1), None if nominal is None else nominal[across]
+    chosen = np.isin(np.arange(len(rows)), down)
+    return rows, chosen if usable is None else chosen & usable, parts, nominal
 
 
 def most_variable(values: Array, top: int) -> tuple[Array, Array]:

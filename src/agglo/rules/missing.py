@@ -1,6 +1,7 @@
 """The metrics that skip missing cells, which are NaN. Two rows with nothing to compare are 1 apart.
 
-`xs` and `ys` are two rows or, under NumPy, arrays whose first axis runs over the columns.
+`xs` and `ys` are two rows. Under NumPy they are lists of arrays, whose first axes run over some of
+the columns each, so that wide rows take few steps.
 """
 
 from typing import Any
@@ -10,14 +11,9 @@ import numpy as np
 from agglo.rules.metrics import CANCELLED as CANCELLED, COSINE, finish
 
 
-def plus(total: Any, term: Any) -> Any:
-    """Compiled, this addition may be regrouped into vector lanes."""
-    return total + term
-
-
-def plus_all(total: Any, terms: Any) -> Any:
-    """Compiled, this is `plus`. Under NumPy one step takes many columns, along the first axis."""
-    return total + terms.sum(axis=0)
+def plus(total: Any, terms: Any) -> Any:
+    """Compiled, this adds one term, and may be regrouped into vector lanes."""
+    return total + (terms[0] if len(terms) == 1 else terms.sum(axis=0))
 
 
 def gower(xs: Any, ys: Any) -> Any:
@@ -70,12 +66,12 @@ def correlation(xs: Any, ys: Any, signless: bool) -> Any:
     sum_x, sum_y, count = 0.0, 0.0, 0.0
     for k in range(len(xs)):
         x, y, shared = both(xs[k], ys[k], 0.0, 0.0)
-        sum_x, sum_y, count = plus_all(sum_x, x), plus_all(sum_y, y), plus_all(count, shared)
+        sum_x, sum_y, count = plus(sum_x, x), plus(sum_y, y), plus(count, shared)
     mean_x, mean_y = sum_x / np.maximum(count, 1.0), sum_y / np.maximum(count, 1.0)
     xx, yy = 0.0, 0.0
     for k in range(len(xs)):
         x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
-        xx, yy = plus_all(xx, x * x), plus_all(yy, y * y)
+        xx, yy = plus(xx, x * x), plus(yy, y * y)
     # What is left of a constant row is the rounding of its mean.
     noise = count * (count * 2.0**-52) ** 2
     varies = (xx > noise * mean_x * mean_x) & (yy > noise * mean_y * mean_y)
@@ -83,6 +79,6 @@ def correlation(xs: Any, ys: Any, signless: bool) -> Any:
     squares, mirrored = 0.0, 0.0
     for k in range(len(xs)):
         x, y, _ = both(xs[k], ys[k], mean_x, mean_y)
-        squares = plus_all(squares, (x * unit_x - y * unit_y) ** 2)
-        mirrored = plus_all(mirrored, (x * unit_x + y * unit_y) ** 2) if signless else np.inf
+        squares = plus(squares, (x * unit_x - y * unit_y) ** 2)
+        mirrored = plus(mirrored, (x * unit_x + y * unit_y) ** 2) if signless else np.inf
     return finish(COSINE, np.minimum(squares, mirrored), 2.0 - 2.0 * varies, 2.0)

@@ -88,7 +88,7 @@ export function wrapped(text, room, most, font = "12px") {
     else if (lines.length < most) lines.push(fitted(word, room, font));
     else break;
   }
-  return lines.map((line, i) => (i === lines.length - 1 ? line.replace(/,$/, "") : line));
+  return lines.map((line, i) => (i === lines.length - 1 ? line.replace(/[,:]$/, "") : line));
 }
 
 // Numbers, with as many digits as it takes to tell them apart.

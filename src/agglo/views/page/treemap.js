@@ -36,7 +36,8 @@ function tiled(groups, ids, holder, area) {
   const items = ids.map((id) => ({ id, size: groups.size(id) }));
   const rest = items.reduce((left, item) => left - item.size, groups.size(holder));
   if (rest > 0) items.push({ size: rest });
-  items.sort((a, b) => b.size - a.size);
+  const weight = ({ id, size }) => (id === undefined ? size / 4 : size);
+  items.sort((a, b) => weight(b) - weight(a));
   const total = items.reduce((sum, item) => sum + item.size, 0);
   const unit = (area.width * area.height) / total;
   const [room, tiles] = [{ ...area }, []];
@@ -122,7 +123,7 @@ function drawTile(svg, scene, { id, size, x, y, width, height }, isOuter, outerF
     const lines = wrapped(
       number + groups.title(id),
       width - 10,
-      Math.max(most - 1, Math.min(most, 1)),
+      Math.max(most - 1, Math.min(most, 2)),
       font,
     );
     write(tile, lines, y + 17, style);

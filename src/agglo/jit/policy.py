@@ -23,13 +23,9 @@ _spent = defaultdict[str, float](float)
 _loaded: set[str] = set()
 
 
-def is_loaded(kind: str) -> bool:
-    return kind in _loaded or EVERYTHING in _loaded
-
-
 def worth_compiling(kind: str, seconds: float, has_few_kernels: bool = False) -> bool:
     """For work of this kind, which would take so much longer in NumPy."""
-    if is_loaded(kind):
+    if kind in _loaded or EVERYTHING in _loaded:
         return True
     lost = _spent[kind] + seconds * _repeats.get()
     if lost < (LOADING_MORE if "agglo.jit.kernels" in sys.modules else LOADING):

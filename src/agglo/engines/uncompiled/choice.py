@@ -53,8 +53,6 @@ def takes_numpy(problem: Problem, run: Run, kind: str) -> bool:
         return not plan.compiled
     if plan.route is Route.SMALL and has_infinity(source):
         return True  # The compiled matrix algorithm uses infinity for cells that are struck out.
-    if policy.is_loaded(kind):
-        return False
     pairs, on_matrix = n * (n - 1) / 2, not _spans_points(problem, plan)
     seconds, size = n * STEP + pairs * _measuring(source), 24.0 * n * source.width
     if on_matrix and n > MATRIX_ROWS:

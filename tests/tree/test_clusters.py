@@ -86,3 +86,9 @@ def test_the_command_names_and_merges_by_the_labels_that_it_showed(command):
     options = "--k 3 --linkage ward --rename 0=low --merge 1,2 -o o.csv"
     assert command("cluster", "t.csv", *options.split())[0] == 0
     assert pd.read_csv("o.csv", dtype=str)["cluster_name"].tolist() == ["low"] * 3 + ["0"] * 4
+
+
+def test_an_index_of_whole_numbers_with_a_gap_saves_as_names(tmp_path):
+    table = pd.DataFrame({"x": [0, 1, 9]}, pd.Index([7, None, 3], dtype="Int64"))
+    agglo.save(agglo.cluster(table).cut(2), tmp_path / "t.agglo")
+    assert agglo.load(tmp_path / "t.agglo").to_frame().index.tolist() == ["7", "", "3"]

@@ -85,7 +85,8 @@ def write_archive(result: Tree | Clusters, path: Path, data: bool = True) -> Non
     if origin := basis.origin:
         recipe = origin.recipe
         document["unit"], arrays["places"] = origin.places.unit, origin.places.labels
-        if origin.index is not None and origin.index.dtype.kind == "i":
+        is_whole = origin.index is not None and origin.index.dtype.kind == "i"
+        if is_whole and not getattr(origin.index, "hasnans", False):
             index = np.asarray(origin.index, np.int64)
             document["by_position"] = np.array_equal(index, np.arange(len(index)))
             arrays["index"] = None if document["by_position"] else index

@@ -97,7 +97,7 @@ class Stability(Printed, Outcome):
             rows.append([f"Jaccard, cluster {label}", *values])
         moved = "No row leaves its cluster"
         if len(unstable):
-            names = [tree.name_of(row) if tree.is_named else row for row in unstable.tolist()]
+            names = [tree.known_as(row) for row in unstable.tolist()]
             moved = f"{counted(len(names), 'row')} ({listed(names)}) left the cluster"
         sampled = f"Each run took a sample of {self.sample:,} rows. " if self.sample else ""
         said = (

@@ -116,7 +116,7 @@ class Support(Printed):
             if tree := self.tree:
                 start, size = tree.layout.starts[tree.n + merge], tree.sizes[merge]
                 own = tree.row_of_leaf[tree.layout.leaves[start : start + size]].tolist()
-                names = [tree.name_of(row) if tree.is_named else row for row in own]
+                names = [tree.known_as(row) for row in own]
                 rows[-1] += [rounded(tree.heights[merge]), listed(names, 3)]
         header += ["Height", "Members"] * (self.tree is not None)
         return paragraph(said) + "\n" + table(header, rows, ">>>><"[: len(header)])

@@ -97,7 +97,6 @@ def taxonomy(
 
 def taxonomy_of(levels: Sequence[Clusters]) -> Taxonomy:
     basis, groups = levels[0].basis, []
-    name = basis.name_of if basis.is_named else int
     paths: list[tuple[int, ...]] = [()]
     for depth, level in enumerate(levels):
         above = levels[depth - 1] if depth else None
@@ -107,7 +106,9 @@ def taxonomy_of(levels: Sequence[Clusters]) -> Taxonomy:
             group = {"level": len(path), "cluster": path[-1], "parent": path[-2] if above else None}
             group |= {"size": digest.size}
             words = {"terms": ", ".join(digest.terms), "distinctive": "; ".join(digest.traits)}
-            groups.append((path, group | words | {"typical": [*map(name, digest.typical)]}))
+            groups.append(
+                (path, group | words | {"typical": [*map(basis.known_as, digest.typical)]})
+            )
     frame = pd.DataFrame([group for _, group in sorted(groups, key=lambda each: each[0])])
     if basis.origin is None or basis.origin.words is None:
         del frame["terms"]

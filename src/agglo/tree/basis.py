@@ -43,6 +43,10 @@ class Basis(Frozen):
             return str(row)
         return f"{places.unit} {places.labels[row]}"
 
+    def known_as(self, row: int) -> str | int:
+        """As `name_of`, but a bare number stays a number."""
+        return self.name_of(row) if self.is_named else row
+
     def row_index(self) -> Any:
         """A pandas index of the input rows: the user's own, or else their names or numbers."""
         import pandas as pd

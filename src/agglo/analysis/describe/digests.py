@@ -50,7 +50,7 @@ def description(clusters: Clusters, counts_codes: bool) -> Any:
     source_of(clusters, "describe")
     digests, profiles = digests_of(clusters, clusters.k, TITLES)
     assert profiles is not None
-    name = clusters.basis.name_of if clusters.basis.is_named else int
+    name = clusters.basis.known_as
     head: dict[str, Any] = {"name": clusters.cluster_names} if clusters.given_names else {}
     head |= {
         "size": clusters.sizes,

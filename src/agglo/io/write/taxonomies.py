@@ -11,7 +11,6 @@ from agglo.analysis.taxonomy import Taxonomy
 def write_nested(taxonomy: Taxonomy, path: Path) -> None:
     """Each group has its `children` or, at the last level, its `members`."""
     finest = taxonomy.levels[-1]
-    name = finest.basis.name_of if finest.basis.is_named else int
     members = members_of(finest.labels, finest.k)
     groups = {(row["level"], row["cluster"]): row for row in taxonomy.to_dict("records")}
     top: list[Any] = []
@@ -24,7 +23,7 @@ def write_nested(taxonomy: Taxonomy, path: Path) -> None:
         if level < len(taxonomy.levels):
             group["children"] = []
         else:
-            group["members"] = [*map(name, members[label].tolist())]
+            group["members"] = [*map(finest.basis.known_as, members[label].tolist())]
     document = {
         "levels": [level.k for level in taxonomy.levels],
         "exact": finest.basis.exact,

@@ -133,7 +133,8 @@ def _search(metric: str, rows: Any) -> None:
     options = checked_options("graph", metric, None, None, None)
     problem = build.prepare(rows, None, None, options, Selection()).problem()
     with Job() as job:
-        distinct_neighbours(problem.source, None, Run(plan(problem), job), None)
+        run = Run(plan(problem)._replace(compiled=True), job)
+        distinct_neighbours(problem.source, None, run, None)
 
 
 def _linkage() -> None:

@@ -1,7 +1,7 @@
 """`cluster` and `linkage`: prepare the input, run an engine, return the tree."""
 
 import contextlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from agglo.core.records import Array
 from agglo.core.runtime.checkpoints import NO_CHECKPOINT, open_checkpoint
 from agglo.core.runtime.job import Job
 from agglo.engines import exactness
-from agglo.engines.merges import build_merges
+from agglo.engines.merges import Merges, build_merges
 from agglo.engines.plan import Plan, Route, plan
 from agglo.engines.run import Run
 from agglo.prepare import arrays
@@ -24,6 +24,8 @@ from agglo.prepare.prepared import Prepared
 from agglo.rules.metrics import MetricArgument
 from agglo.tree.ordering import check_orderable
 from agglo.tree.tree import Tree
+
+ABOUT_LINKAGE = ("linkage", "beta", "neighbors", "approximate")
 
 
 def cluster(
@@ -179,14 +181,19 @@ def sorted_keywords(
     keywords: Mapping[str, Any], work: str
 ) -> tuple[tuple[Any, Any], Options, Selection, Running]:
     """`cluster`'s keywords: the distances and similarities, and then the rest by what they do."""
+    names = *ABOUT_LINKAGE, "metric", "scale", "p"
+    known = {"distances", "similarities", *names, *Running._fields, *Selection._fields[:-1]}
+    _refuse(keywords.keys() - known, work)
     given = {name: value for name, value in keywords.items() if value is not None}
     matrices = given.pop("distances", None), given.pop("similarities", None)
-    names = "linkage", "metric", "scale", "p", "beta", "neighbors", "approximate"
-    options = checked_options(*(given.pop(name, None) for name in names))
+    options = checked_options(**{name: given.pop(name, None) for name in names})
     running = Running(*(given.pop(name, None) for name in Running._fields))
-    for name in sorted(given.keys() - set(Selection._fields[:-1])):
-        raise InputError(f"{work} does not take {name}=. Drop it.")
     return matrices, options, Selection(**given), running
+
+
+def _refuse(names: Set[str], work: str) -> None:
+    if names:
+        raise InputError(f"{work} does not take {min(names)}=. Drop it.")
 
 
 def built(prepared: Prepared, running: Running, job: Job) -> Tree:
@@ -196,15 +203,13 @@ def built(prepared: Prepared, running: Running, job: Job) -> Tree:
     return tree.reordered(threads=job.threads) if running.optimal_ordering else tree
 
 
-def prepare_with(data: Any, keywords: Mapping[str, Any], work: str) -> Prepared:
+def prepare_with(
+    data: Any, keywords: Mapping[str, Any], work: str, usual_tfidf: Any = None
+) -> Prepared:
     """For the methods that have no linkage, and take `cluster`'s keywords about the input."""
-    given = dict(keywords)
-    matrices = given.pop("distances", None), given.pop("similarities", None)
-    metric, scale, p = (given.pop(name, None) for name in ("metric", "scale", "p"))
-    for name in sorted(given.keys() - (set(Selection._fields) - {"connectivity"})):
-        raise InputError(f"{work} does not take {name}=. Drop it.")
-    options = checked_options("average", metric, scale, p, None)
-    return prepare(data, *matrices, options, Selection(**given))
+    _refuse(keywords.keys() & {*ABOUT_LINKAGE, *Running._fields, "connectivity"}, work)
+    matrices, options, selection, _ = sorted_keywords({**keywords, "linkage": "average"}, work)
+    return prepare(data, *matrices, options, selection._replace(usual_tfidf=usual_tfidf))
 
 
 def prepare(
@@ -251,16 +256,16 @@ def build(
         merges = build_merges(problem, Run(chosen, job, saves), backend)
     if chosen.approximate:
         notes.append(exactness.approximate_note(problem, merges.audited))
-    return dressed(merges[:4], not chosen.approximate, prepared, notes)
+    return dressed(merges, not chosen.approximate, prepared, notes)
 
 
-def dressed(arrays: Sequence[Any], exact: bool, prepared: Prepared, notes: list[str]) -> Tree:
-    """From the leaves' merges, heights, sizes and edges, with the input's names and origin."""
-    (merges, heights, sizes, edges), leaf_of_row = arrays, prepared.leaf_of_row
+def dressed(merges: Merges, exact: bool, prepared: Prepared, notes: list[str]) -> Tree:
+    """The tree of the leaves' merges, with the input's names and origin."""
+    edges, leaf_of_row = merges.edges, prepared.leaf_of_row
     if edges is not None and leaf_of_row is not None:
         edges = np.flatnonzero(leaf_of_row >= 0)[edges]
     about = prepared.names, tuple(notes), prepared.linkage.name, prepared.origin, leaf_of_row
-    return Tree(merges, heights, sizes, edges, *about, exact)
+    return Tree(merges.children, merges.heights, merges.sizes, edges, *about, exact)
 
 
 def linkage(

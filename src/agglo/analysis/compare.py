@@ -9,6 +9,7 @@ from agglo.core.errors import InputError, whole_number
 from agglo.core.records import Array
 from agglo.core.seeds import sample_of, seeded
 from agglo.core.text import Printed, paragraph, table
+from agglo.tree import cutting
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.cuts import Cut
 from agglo.tree.layout import joining_merges_among
@@ -90,7 +91,7 @@ def compare(tree_a: Tree, tree_b: Tree, *, max_k: int = 12, seed: int = 0) -> Co
     agreement = {}
     for k in range(2, min(whole_number(max_k, "max_k", 2), trees[0].n - 1, trees[1].n - 1) + 1):
         a, b = (
-            tree.apply(Cut(k)).labels[tree.row_of_leaf[own]]
+            cutting.apply(tree, Cut(k)).labels[tree.row_of_leaf[own]]
             for tree, own in zip(trees, leaves, strict=True)
         )
         agreement[k] = adjusted_rand_index(a, b)

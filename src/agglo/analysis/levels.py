@@ -9,9 +9,9 @@ import numpy as np
 from agglo.analysis.describe.digests import members_of
 from agglo.core.errors import InputError, option, whole_number
 from agglo.core.runtime.job import Job
-from agglo.tree import cuts, strays
+from agglo.tree import cuts, cutting, strays
 from agglo.tree.arguments import origin_with_data, source_of
-from agglo.tree.auto.cutting import choice_for, substantial_clusters
+from agglo.tree.auto.chosen import choice_for, substantial_clusters
 from agglo.tree.auto.topics import has_topics
 from agglo.tree.branches import restricted
 from agglo.tree.clusters import Clusters
@@ -32,7 +32,7 @@ def nested_levels(tree: Tree, k: Any, min_size: int | None, seed: int, job: Job)
         counts = checked_counts(k, tree.n, min_size)
     if counts[0] < tree.least_k:
         raise strays.too_few(counts[0], tree.least_k)
-    plain = [tree.apply(Cut(count)) for count in counts]
+    plain = [cutting.apply(tree, Cut(count)) for count in counts]
     if min_size == 1 or not (min_size or any(map(_is_twiggy, plain))):
         return plain
     size = min_size or strays.size_for(tree, counts[0], _usual_size(tree, counts[0]))
@@ -82,7 +82,7 @@ def _below(tree: Tree, above: Clusters, k: int, min_size: int | None) -> Cluster
     for label, more in zip(*np.unique(chosen, return_counts=True), strict=True):
         own = source.take(np.searchsorted(tree.kept_rows, members[label]))
         cut = Cut(int(more) + 1, min_size=size, strays="nearest")
-        groups[members[label]] = first + parts[label].apply(cut, own).labels
+        groups[members[label]] = first + cutting.apply(parts[label], cut, own).labels
         first += more + 1
     said = f"Each group above was cut into branches of {size:,} rows or more, which strays joined."
     return Clusters(*cuts.label(groups), tree, remarks=(said,))

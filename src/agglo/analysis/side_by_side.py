@@ -17,7 +17,8 @@ from agglo.engines.plan import Route, plan
 from agglo.engines.problem import Problem
 from agglo.rules.linkages import LINKAGES
 from agglo.rules.ties import key
-from agglo.tree.auto.cutting import choice_for
+from agglo.tree import cutting
+from agglo.tree.auto.chosen import choice_for
 from agglo.tree.cuts import Cut
 from agglo.tree.layout import joining_merges_among
 from agglo.tree.origin import Origin
@@ -119,7 +120,7 @@ def side_by_side(origin: Origin, k: int | None, seed: int, job: Job) -> SideBySi
         notes.append(f"Fit is measured on a sample of {len(leaves):,} rows.")
     distances, entries = finite(origin.source).take(leaves).condensed(job), []
     for name, tree in trees.items():
-        clusters = tree.apply(Cut(k))
+        clusters = cutting.apply(tree, Cut(k))
         fit = pearson(distances, tree.finite_heights[joining_merges_among(tree.layout, leaves)])
         below = np.append(np.zeros(tree.n), tree.heights)[tree.merges].max(axis=1, initial=0)
         inversions = int(np.count_nonzero(key(tree.heights) < key(below)))

@@ -17,6 +17,7 @@ from agglo.core.runtime.job import Job
 from agglo.core.seeds import sample_of, seeded
 from agglo.core.text import Printed, paragraph, table
 from agglo.engines.problem import Problem
+from agglo.tree import cutting
 from agglo.tree.arguments import tree_and_cut
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
@@ -167,7 +168,8 @@ def stability(
     runs, noise = whole_number(runs, "runs", 1), real_number(noise, "noise", 0, 100)
     labels = groups = clusters.labels[tree.row_of_leaf]
     if cut.strays is None:
-        groups = tree.apply(Cut(tree.n - tree.level(cut))).labels[tree.row_of_leaf]
+        with_strays = Cut(tree.n - cutting.level(tree, cut))
+        groups = cutting.apply(tree, with_strays).labels[tree.row_of_leaf]
     size = n if problem.links is not None else min(n, max(WHOLE_ROWS, min(n // 10, LARGEST_SAMPLE)))
     disturb = Disturbances(tree.origin, tree.row_of_leaf)
     spread, scales = disturb.deviations(), disturb.other_scales()
@@ -195,7 +197,7 @@ def stability(
             own = own._replace(source=disturb.rescaled(leaves, scales[turn]))
         smallest, other = max(1, round(cut.size * len(leaves) / n)), tree_of(own, job)
         again = Cut(min(count, len(leaves)), min_size=smallest, strays=cut.strays)
-        found = other.apply(fitted(other, again), own.source).labels
+        found = cutting.apply(other, fitted(other, again), own.source).labels
         jaccard, stayed = _matches(labels[leaves], found, clusters.k)
         return Repeat(kind, rand_index(labels[leaves], found), jaccard, leaves, stayed)
 

@@ -23,9 +23,9 @@ from agglo.distances.products import principal_coordinates, squares_from_dots
 from agglo.engines.problem import Problem
 from agglo.rules import metrics
 from agglo.rules.linkages import LINKAGES
-from agglo.tree import cuts, strays
+from agglo.tree import cuts, cutting, strays
 from agglo.tree.arguments import source_of, tree_and_clusters
-from agglo.tree.auto.cutting import choice_for
+from agglo.tree.auto.chosen import choice_for
 from agglo.tree.auto.sample import affordable, is_squared, squares_among
 from agglo.tree.tree import Tree, tree_of
 
@@ -182,7 +182,7 @@ def _cuts(tree: Tree, ks: Array, size: int, leaves: Array, squares: Array) -> tu
     heights = np.append(0, np.maximum.accumulate(tree.heights))
     for k in ks.tolist():
         counts_substantial = trunk.least <= k <= trunk.most
-        kept = trunk.kept(k) if counts_substantial else tree.kept(cuts.Cut(k))
+        kept = trunk.kept(k) if counts_substantial else cutting.kept(tree, cuts.Cut(k))
         groups = cuts.groups_of(tree.layout, kept)
         own = groups[leaves]
         is_stray = (np.bincount(groups[tree.leaf_of_point])[own] < size) & counts_substantial
@@ -213,7 +213,7 @@ def _gap_statistic(
         apart = squares_from_dots(rows @ rows.T)
         cells = Distances(np.sqrt(apart[np.triu_indices(m, 1)]), condensed_starts(m))
         split = tree_of(Problem(cells, LINKAGES["ward"]), own)
-        kept = (split.kept(cuts.Cut(k)) for k in range(2, len(labels) + 2))
+        kept = (cutting.kept(split, cuts.Cut(k)) for k in range(2, len(labels) + 2))
         return tightness(apart, np.array([cuts.groups_of(split.layout, each) for each in kept]))
 
     theirs = np.array(each_run(job, source, reference, REFERENCES, "Scoring the cuts"))

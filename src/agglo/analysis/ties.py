@@ -20,7 +20,7 @@ from agglo.engines.merges import open_matrix
 from agglo.engines.problem import Problem
 from agglo.rules.linkages import LINKAGES
 from agglo.rules.ties import key
-from agglo.tree import cuts
+from agglo.tree import cuts, cutting
 from agglo.tree.arguments import tree_and_cut
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
@@ -125,7 +125,7 @@ def ties_if_cheap(clusters: Clusters, job: Job) -> Ties | None:
 
 def find_ties(clusters: Clusters, seed: int, job: Job) -> Ties:
     tree, cut = tree_and_cut(clusters, "ties")
-    inside, kept = _inside_run(tree, cut), tree.kept(cut)
+    inside, kept = _inside_run(tree, cut), cutting.kept(tree, cut)
     if tree.linkage in LINKAGES and LINKAGES[tree.linkage].spanning:
         # Its clusters at any height are the same, whatever the order of tied merges.
         return Ties(_under_equals(tree), inside, True, inside)
@@ -135,10 +135,10 @@ def find_ties(clusters: Clusters, seed: int, job: Job) -> Ties:
             f"or not. Build it without {option('approximate', True)}, or use stability."
         )
     problem = problem_of(tree, "ties")
-    cut = tree.by_count(cut) if cut.threshold is None else cut
+    cut = cutting.by_count(tree, cut) if cut.threshold is None else cut
     labels = clusters.labels[tree.row_of_leaf]
     if clusters.cut and clusters.cut.strays and not cut.strays:
-        labels = tree.apply(cut).labels[tree.row_of_leaf]
+        labels = cutting.apply(tree, cut).labels[tree.row_of_leaf]
     if tree.n > MOST_REPLAYED or problem.links is not None:
         others = _other_orders(problem, tree, cut, labels, seed, job)
         merges = np.unique(np.concatenate([_under_equals(tree), *(own for _, own in others)]))
@@ -175,7 +175,7 @@ def _is_cheap(source: Source) -> bool:
 
 
 def _inside_run(tree: Tree, cut: Cut) -> bool:
-    kept = tree.level(cut)
+    kept = cutting.level(tree, cut)
     # Parts that no link joins are all at infinite height, but distance orders them, not the rule.
     if cut.threshold is not None or not 0 < kept < tree.n - 1 or tree.heights[kept] == np.inf:
         return False
@@ -203,7 +203,7 @@ def _other_orders(
         order = seeded(seed, number).permutation(tree.n) if number else np.arange(tree.n)[::-1]
         other = tree_of(turned := problem.take(order), own)
         groups = np.empty_like(labels)
-        groups[order] = other.apply(fitted(other, cut), turned.source).labels
+        groups[order] = cutting.apply(other, fitted(other, cut), turned.source).labels
         shared = np.isin(ours, other.sums(marks[order]))
         shared[tree.n :] |= tree.heights == 0
         parts = ~shared[tree.n :] & shared[tree.merges].all(axis=1)

@@ -11,6 +11,7 @@ from agglo.cli import delivery
 from agglo.cli.options import Given
 from agglo.core.runtime.job import Job
 from agglo.core.text import paragraph
+from agglo.tree import cutting
 from agglo.tree.arguments import tree_and_clusters
 from agglo.tree.clusters import Clusters
 from agglo.tree.tree import Tree
@@ -29,9 +30,9 @@ def made(given: Given, tree: Tree | None, cuts: list[Any]) -> list[Clusters]:
     said = "The saved tree has no data to test for clusters, so the largest gap makes the cut."
     with Job(given.threads, given.progress) as job:
         return [
-            tree.cut_as(cut, given.seed, job)
+            cutting.cut_as(tree, cut, given.seed, job)
             if has_data or cut.k != "auto"
-            else replace(tree.cut_as(cut._replace(k="gap"), given.seed, job), verdict=said)
+            else replace(cutting.cut_as(tree, cut._replace(k="gap"), given.seed, job), verdict=said)
             for cut in cuts
         ]
 

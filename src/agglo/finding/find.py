@@ -7,12 +7,14 @@ from typing import Any
 from agglo import build
 from agglo.core.errors import for_command, option
 from agglo.core.runtime.job import Job
+from agglo.engines.merges import Merges
 from agglo.finding.trials import COMPACT, USUAL, Contest, Winner, agreement, has_open_gaps, size_at
 from agglo.prepare.options import unstandardized_note
 from agglo.prepare.prepared import Prepared
+from agglo.tree import cutting
 from agglo.tree.arguments import origin_with_data, tree_and_cut
 from agglo.tree.auto.choice import Choice, Kind, can_sample, choose, levels_of
-from agglo.tree.auto.cutting import chosen_clusters, substantial_clusters
+from agglo.tree.auto.chosen import chosen_clusters, substantial_clusters
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
 from agglo.tree.ordering import check_orderable
@@ -109,20 +111,20 @@ def found(
     is_plain = running.backend is running.checkpoint is None and not prepared.linkage.approximate
     if winner and is_whole and is_plain:
         bare = winner.trial.tree
-        arrays = bare.merges, bare.heights, bare.sizes, bare.edges
-        tree = build.dressed(arrays, bare.exact, prepared, prepared.notes)
+        merges = Merges(bare.merges, bare.heights, bare.sizes, bare.edges)
+        tree = build.dressed(merges, bare.exact, prepared, prepared.notes)
         tree = tree.reordered(threads=job.threads) if running.optimal_ordering else tree
     else:
         tree = build.built(prepared, running, job)
 
     def clusters_for(cut: Cut) -> Clusters:
         if cut.k == "gap":
-            return tree.cut_as(cut, seed, job)
+            return cutting.cut_as(tree, cut, seed, job)
         if cut.k != "auto":
             size = size_at(tree, int(cut.k or 1), winner.choice if winner else None)
             return substantial_clusters(tree, cut, size)
         if winner is None or k is not None:
-            return tree.cut_as(cut, seed, job)
+            return cutting.cut_as(tree, cut, seed, job)
         return chosen_clusters(tree, winner.choice if is_whole else _anew(tree, winner, cut), cut)
 
     results = map(clusters_for, asked)

@@ -19,7 +19,7 @@ from agglo.methods import kmeans
 from agglo.prepare.prepared import Prepared
 from agglo.rules import metrics
 from agglo.rules.linkages import LINKAGES
-from agglo.tree import cuts
+from agglo.tree import cuts, cutting
 from agglo.tree.arguments import checked_clusters, origin_with_data
 from agglo.tree.basis import Flat
 from agglo.tree.clusters import Clusters
@@ -173,7 +173,8 @@ def _groups(
     euclidean = replace(
         points.take(sample), formula=metrics.EUCLIDEAN, extras=np.zeros(len(sample)), exponent=0
     )
-    seeds = tree_of(Problem(euclidean, LINKAGES["ward"], weights[sample]), job).apply(Cut(k))
+    tree = tree_of(Problem(euclidean, LINKAGES["ward"], weights[sample]), job)
+    seeds = cutting.apply(tree, Cut(k))
     rows = points.rows if points.sparse else kmeans.rows_of(points, np.arange(n))
     centres = centroids(rows[sample], seeds.labels, weights[sample], k)
     return kmeans.lloyd(rows, centres, weights, points.formula == metrics.COSINE, job), len(sample)

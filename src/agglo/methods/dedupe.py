@@ -23,7 +23,7 @@ from agglo.prepare.matrices.given import holds_pairs
 from agglo.prepare.options import Selection, checked_flag
 from agglo.prepare.prepared import Prepared
 from agglo.rules.linkages import LINKAGES
-from agglo.tree import cuts
+from agglo.tree import cuts, cutting
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
 from agglo.tree.tree import tree_of
@@ -88,8 +88,8 @@ def prepare_for_dedupe(data: Any, options: dict[str, Any]) -> Prepared:
             f"Give it to cluster, with {option('linkage', 'complete')}; or, if its rows are "
             f"vectors, name their columns with {option('columns')}."
         )
-    own = {"metric": options.get("metric") or "cosine", "usual_tfidf": EVERY_TERM}
-    prepared = prepare_with(data, options | own, "dedupe")
+    own = {"metric": options.get("metric") or "cosine"}
+    prepared = prepare_with(data, options | own, "dedupe", EVERY_TERM)
     origin = prepared.origin
     by_words = origin.words is origin.rows and not getattr(origin.recipe.vocabulary, "chars", 1)
     way = f"For names, use {option('metric', 'levenshtein')} with {option('similarity', 0.8)}."
@@ -129,7 +129,7 @@ def deduped(prepared: Prepared, similarity: float, approximate: bool, job: Job) 
         for done, (end, size) in enumerate(zip(ends, sizes, strict=True)):
             members = order[end - size : end]
             tree = tree_of(Problem(points.take(members), LINKAGES["complete"]), quiet)
-            kept = tree.kept(cut)
+            kept = cutting.kept(tree, cut)
             if not kept.all():
                 groups[members] = members[cuts.groups_of(tree.layout, kept)]
             job.progress.report("Checking groups", done, len(ends))

@@ -38,6 +38,11 @@ def largest_gap(heights: Array) -> int:
     return int(np.argmax(key(gaps[::-1]))) + 2 if gaps.any() else 1
 
 
+def kept_for(k: int, n: int) -> Array:
+    """Whether each merge of n leaves is kept by the cut into k clusters."""
+    return np.arange(n - 1) < n - k
+
+
 def kept_under(height: float, merges: Array, heights: Array) -> Array:
     """Whether each merge, and every merge below it, is at or under this height."""
     kept: Array = (key(heights) <= key(height + 0.0)) & (heights < np.inf)

@@ -12,7 +12,7 @@ from agglo.distances import Source
 from agglo.distances.pairs import finite
 from agglo.engines.nearest.search import nearest
 from agglo.rules.ties import key
-from agglo.tree.cuts import Cut, groups_of
+from agglo.tree.cuts import groups_of, kept_for
 
 if TYPE_CHECKING:
     from agglo.tree.tree import Tree
@@ -103,7 +103,7 @@ def with_nearest(tree: "Tree", groups: Array, size: int, source: Source, job: Jo
     leaves = tree.leaf_of_point
     own = groups[leaves]
     is_stray, joined = np.bincount(own)[own] < size, np.arange(groups.max() + 1)
-    parts = groups_of(tree.layout, tree.kept(Cut(tree.least_k)))[leaves]
+    parts = groups_of(tree.layout, kept_for(tree.least_k, tree.n))[leaves]
     for part in np.intersect1d(parts[is_stray], parts[~is_stray]):
         strays, among = (np.flatnonzero((parts == part) & side) for side in (is_stray, ~is_stray))
         if (stride := len(strays) * len(among) // MEASURED_PAIRS + 1) > 1:

@@ -2,23 +2,21 @@
 
 import functools
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
-from agglo.core.errors import InputError, counted, option, quoted, whole_number
+from agglo.core.errors import InputError, counted, quoted, whole_number
 from agglo.core.records import Array, condensed_starts
 from agglo.core.runtime.job import Job
 from agglo.core.runtime.machine import require_pairs_fit
-from agglo.distances import Source
 from agglo.engines.merges import build_merges
 from agglo.engines.plan import plan
 from agglo.engines.problem import Problem
 from agglo.engines.run import Run
 from agglo.rules import metrics
 from agglo.rules.metrics import MetricArgument
-from agglo.tree import branches, cuts, scipy_format, strays as twigs
+from agglo.tree import branches, cuts, cutting, scipy_format
 from agglo.tree.basis import Basis
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
@@ -155,6 +153,12 @@ class Tree(Basis):
             f"{metrics.title(self.metric)} distance" if isinstance(self.metric, str) else "distance"
         )
 
+    @property
+    def least_k(self) -> int:
+        """The fewest clusters that a cut can give: 1, unless some rows are never to merge."""
+        never = self.origin is not None and self.origin.recipe.never
+        return 1 + never * int(np.count_nonzero(self.heights == np.inf))
+
     @functools.cached_property
     def leaves(self) -> Array:
         """The rows in drawing order, which is that of SciPy's dendrogram."""
@@ -211,81 +215,7 @@ class Tree(Basis):
         """
         cut = Cut(k, height, similarity, min_size, strays=strays, max_size=max_size)
         with Job(None, None) as job:
-            return self.cut_as(cut, 0, job)
-
-    def cut_as(self, cut: Cut, seed: int, job: Job) -> Clusters:
-        """Check a cut as the user named it, fill in what that leaves open, and make it."""
-        cut = cut.checked(self.n, self.origin, self.linkage)
-        k, min_size = cut.k, cut.min_size
-        if cut.max_size is not None:
-            return self._cut_to_size(cut, cut.max_size)
-        if cut.k == "auto":
-            from agglo.tree.auto.cutting import auto_cut
-
-            return auto_cut(self, cut, seed, job)
-        if cut.counts_substantial:
-            count = int(cut.k or 1)
-            cut = cut._replace(min_size=min_size or twigs.size_for(self, count))
-            twigs.check_count(self, count, cut.size)
-        elif isinstance(k, Integral) and k < self.least_k:
-            raise twigs.too_few(int(k), self.least_k)
-        elif cut.strays is not None:
-            cut = cut._replace(min_size=min_size or twigs.usual_size(len(self.kept_rows)))
-        clusters = self.apply(cut)
-        # Once twigs have joined them, no height bounds the clusters.
-        if cut.threshold is None or cut.strays == "nearest":
-            return clusters
-        linked = self.origin is not None and self.origin.links is not None
-        return replace(clusters, remarks=(cut.bound(self.linkage, linked),))
-
-    def _cut_to_size(self, cut: Cut, most: int) -> Clusters:
-        if (largest := self.row_counts[: self.n].max()) > most:
-            raise InputError(
-                f"This tree stops at groups of up to {largest:,} rows. Raise {option('max_size')}, "
-                f"or build it without {option('k')}."
-            )
-        level = np.inf if cut.threshold is None else cut.threshold
-        kept = cuts.kept_under(level, self.merges, self.heights) & (
-            self.row_counts[self.n :] <= most
-        )
-        groups = self.by_row(cuts.groups_of(self.layout, kept), -1)
-        said = f"Each branch was split until it had at most {counted(most, 'row')}."
-        return Clusters(*cuts.label(groups, cut.size), self, remarks=(said,))
-
-    @property
-    def least_k(self) -> int:
-        never = self.origin is not None and self.origin.recipe.never
-        return 1 + never * int(np.count_nonzero(self.heights == np.inf))
-
-    def kept(self, cut: Cut) -> Array:
-        """Whether each merge survives a cut that has been checked."""
-        if cut.threshold is not None:
-            return cuts.kept_under(cut.threshold, self.merges, self.heights)
-        if cut.counts_substantial:
-            return twigs.trunk_of(self, cut.size).kept(int(cut.k or 1))
-        count = cuts.largest_gap(self.heights) if cut.k in (None, "gap") else int(cut.k or 1)
-        return np.arange(self.n - 1) < self.n - count
-
-    def level(self, cut: Cut) -> int:
-        """The number of merges under such a cut."""
-        if cut.counts_substantial:
-            return twigs.trunk_of(self, cut.size).level(int(cut.k or 1))
-        return int(self.kept(cut).sum())
-
-    def by_count(self, cut: Cut) -> Cut:
-        """The cut by k that keeps as many merges as this one does."""
-        if cut.counts_substantial:
-            return cut
-        return Cut(self.n - self.level(cut), min_size=cut.min_size)
-
-    def apply(self, cut: Cut, source: Source | None = None) -> Clusters:
-        """Make a cut that has been checked. A bare tree is given the source that strays need."""
-        groups = cuts.groups_of(self.layout, self.kept(cut))
-        if cut.strays == "nearest" and np.bincount(groups[self.leaf_of_point]).min() < cut.size:
-            source = source or data_of(self.origin, option("strays", "nearest"))
-            with Job() as job:
-                groups = twigs.with_nearest(self, groups, cut.size, source, job)
-        return Clusters(*cuts.label(self.by_row(groups, -1), cut.size), self, cut)
+            return cutting.cut_as(self, cut, 0, job)
 
     def children(self, node: int) -> tuple[int, ...]:
         """The two nodes that a node joins.

@@ -7,6 +7,7 @@ import numpy as np
 
 from agglo.analysis.describe.terms import Terms
 from agglo.core.records import Array
+from agglo.tree import cutting
 from agglo.tree.clusters import Clusters
 from agglo.tree.tree import Tree
 from agglo.views.colours import MIXED
@@ -101,7 +102,7 @@ def cut_level(clusters: Clusters | None) -> float | None:
         return None
     tree, cut = clusters.tree, clusters.cut
     levels = np.maximum.accumulate(tree.finite_heights)
-    kept = tree.level(cut)
+    kept = cutting.level(tree, cut)
     if cut.threshold is not None and cut.threshold < levels[-1]:
         return cut.threshold
     levels = np.concatenate([[0], levels, [1.06 * levels[-1]]])

@@ -6,6 +6,7 @@ import numpy as np
 
 from agglo.core.records import Array
 from agglo.rules.ties import key
+from agglo.tree import cutting
 from agglo.tree.clusters import Clusters
 from agglo.tree.cuts import Cut
 from agglo.tree.strays import trunk_of
@@ -66,7 +67,7 @@ def _cut_data(tree: Tree, clusters: Clusters, starts: Array) -> dict[str, Any]:
     trunk, labels = trunk_of(tree, size), clusters.labels[tree.leaves[starts]]
     is_plain = False
     if trunk.least <= k <= trunk.most and tree.least_k == 1:
-        own = tree.apply(Cut(k, min_size=size, strays="apart" if size > 1 else None))
+        own = cutting.apply(tree, Cut(k, min_size=size, strays="apart" if size > 1 else None))
         is_plain = np.array_equal(own.labels, clusters.labels)
     # A folded tree may have too few tips to show every cluster.
     has_all = len(np.unique(labels[labels >= 0])) == k

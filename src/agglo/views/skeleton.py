@@ -3,6 +3,7 @@
 import numpy as np
 
 from agglo.core.records import Array
+from agglo.tree import cutting
 from agglo.tree.clusters import Clusters
 from agglo.tree.strays import trunk_of
 from agglo.tree.tree import Tree
@@ -46,7 +47,7 @@ def _cores(tree: Tree, clusters: Clusters) -> Array:
     """Each cluster's largest branch that is all its own, and that the cut keeps."""
     labels = node_labels(tree, clusters, np.arange(tree.root + 1))
     if clusters.cut is not None:
-        labels[tree.n :][~tree.kept(clusters.cut)] = MIXED
+        labels[tree.n :][~cutting.kept(tree, clusters.cut)] = MIXED
     nodes = np.flatnonzero(labels >= 0)
     nodes = nodes[np.argsort(-tree.row_counts[nodes], kind="stable")]
     return np.asarray(nodes[np.unique(labels[nodes], return_index=True)[1]])

@@ -13,6 +13,7 @@ from agglo.core.errors import counted, listed, option
 from agglo.core.text import clipped, paragraph, rounded, table, told_apart
 from agglo.rules import metrics
 from agglo.rules.ties import key
+from agglo.tree import cutting
 from agglo.tree.basis import Flat
 from agglo.tree.clusters import Clusters
 from agglo.tree.strays import usual_size
@@ -64,7 +65,7 @@ def cut_line(clusters: Clusters) -> str:
     elif cut.height is not None:
         line += f", cut at {cut.height:g} ({tree.quantity})."
     else:
-        kept = tree.level(cut)
+        kept = cutting.level(tree, cut)
         line += ", cut at the largest gap," if cut.k in (None, "gap") else ", cut"
         if 0 < kept < tree.n - 1:
             below, above = tree.heights[kept - 1 : kept + 1].tolist()

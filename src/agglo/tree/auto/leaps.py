@@ -6,7 +6,7 @@ import numpy as np
 
 from agglo.core.records import Array
 from agglo.rules.linkages import LINKAGES
-from agglo.tree import cuts
+from agglo.tree import cuts, cutting
 
 if TYPE_CHECKING:
     from agglo.tree.tree import Tree
@@ -58,7 +58,7 @@ def tight_groups(tree: "Tree", small: int) -> int:
     leaps = np.divide(heights[1:], heights[:-1], out=np.zeros(len(ks)), where=heights[:-1] > 0)
     tried = np.flatnonzero((leaps >= 3 + 10 / ks) & (ks >= tree.least_k))
     for k in ks[tried[np.argsort(-leaps[tried], kind="stable")[:3]]].tolist():
-        groups = cuts.groups_of(tree.layout, tree.kept(cuts.Cut(k)))[tree.leaf_of_point]
+        groups = cuts.groups_of(tree.layout, cutting.kept(tree, cuts.Cut(k)))[tree.leaf_of_point]
         sizes = np.bincount(groups)
         grouped, are_small = np.mean(sizes[groups] >= 3), np.mean(sizes[groups] < small)
         if (sizes >= 3).sum() > 1 and grouped >= 0.8 and are_small >= 0.5:

@@ -6,7 +6,7 @@ import numpy as np
 
 from agglo.core.errors import InputError, counted, option
 from agglo.core.runtime.job import Job
-from agglo.tree import cuts, strays
+from agglo.tree import cuts, cutting, strays
 from agglo.tree.arguments import origin_with_data
 from agglo.tree.auto.choice import Choice, can_sample, choose, levels_of
 from agglo.tree.auto.sample import Sample
@@ -35,12 +35,12 @@ def auto_cut(tree: Tree, asked: Cut, seed: int, job: Job) -> Clusters:
 def chosen_clusters(tree: Tree, choice: Choice, asked: Cut) -> Clusters:
     k, size = choice.k, asked.min_size or choice.size
     if choice.counts_all and not (asked.min_size or asked.strays):
-        return replace(tree.apply(Cut(k)), verdict=choice.verdict)
+        return replace(cutting.apply(tree, Cut(k)), verdict=choice.verdict)
     if choice.counts_all:
         size = asked.min_size or 2  # Only lone rows are strays, beside groups as small as these.
-        apart = tree.apply(Cut(k, min_size=size))
+        apart = cutting.apply(tree, Cut(k, min_size=size))
         if not apart.k:
-            largest = tree.apply(Cut(k)).sizes[0]
+            largest = cutting.apply(tree, Cut(k)).sizes[0]
             raise InputError(
                 f"No cluster here has {size:,} rows: the largest has {largest:,}. Lower "
                 f"{option('min_size')}, or name {option('k')}."
@@ -60,14 +60,14 @@ def substantial_clusters(tree: Tree, asked: Cut, size: int) -> Clusters:
     strays.check_count(tree, k, size)
     fate = asked.strays or ("nearest" if asked.min_size is None else "apart")
     cut = Cut(k, min_size=size, strays=fate)
-    sizes = np.bincount(cuts.groups_of(tree.layout, tree.kept(cut))[tree.leaf_of_point])
+    sizes = np.bincount(cuts.groups_of(tree.layout, cutting.kept(tree, cut))[tree.leaf_of_point])
     if len(sizes) == k:
-        return tree.apply(Cut(k))
+        return cutting.apply(tree, Cut(k))
     if fate == "apart":
-        return tree.apply(cut)
+        return cutting.apply(tree, cut)
     said = (
         f"Strays, in twigs of under {size:,} rows, joined their nearest cluster: "
         f"{counted(int(sizes[sizes < size].sum()), 'row')}. {option('strays', 'apart')} labels "
         f"them -1, and {option('min_size')} says what is a twig."
     )
-    return replace(tree.apply(cut), remarks=(said,))
+    return replace(cutting.apply(tree, cut), remarks=(said,))

@@ -62,10 +62,15 @@ def categories() -> Any:
     return pd.DataFrame(np.random.default_rng(0).choice(list("abcde"), (18_000, 10)))
 
 
-def wide_table(width: int) -> Any:
+def wide_table(width: int, n: int = 500) -> Any:
     import pandas as pd
 
-    return pd.DataFrame(data.blobs(500, width)).add_prefix("gene")
+    return pd.DataFrame(data.blobs(n, width)).add_prefix("gene")
+
+
+def wide_with_gaps() -> Any:
+    table = wide_table(50_000, 100)
+    return table.mask(np.random.default_rng(0).random(table.shape) < 0.02)
 
 
 def embeddings(half: int) -> Any:
@@ -118,6 +123,8 @@ def _growth(work: Any, load: Callable[[int], Any], size: int) -> tuple[Work, str
 
 correlated, wide = partial(cluster, metric="correlation"), partial(data.blobs, 200, 200_000)
 no_gaps = "no gaps", (partial(with_gaps, 0), correlated)
+genes = partial(wide_table, 50_000, 100)
+whole_genes = "correlation", (genes, correlated)
 far_groups = partial(data.blobs, 21_000, 20, spread=1e5)
 CASES: dict[str, Any] = {
     "5,000 x 70, correlation, one gap": ((partial(with_gaps, 1), correlated), *no_gaps),
@@ -152,6 +159,11 @@ CASES: dict[str, Any] = {
         with_zero_rows, 20_000, 100, metric="cosine"
     ),
     "30,000 x 24, near copies, Ward": _beside_blobs(near_copies, 30_000, 24),
+    **{
+        f"100 x 50,000, {metric}": ((genes, partial(cluster, metric=metric)), *whole_genes)
+        for metric in ("gower", "abs-correlation")
+    },
+    "100 x 50,000, correlation, 2% gaps": ((wide_with_gaps, correlated), *whole_genes),
 }
 
 

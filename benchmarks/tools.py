@@ -190,6 +190,14 @@ def _heatmap(genes: Any, metric: str) -> None:
     agglo.plot.heatmap(genes, metric=metric, z_score="rows", k=6).savefig(io.BytesIO())
 
 
+def _clustermap(genes: Any) -> None:
+    import matplotlib
+    import seaborn
+
+    matplotlib.use("agg")
+    seaborn.clustermap(genes, metric="correlation", z_score=0).savefig(io.BytesIO())
+
+
 def _pictures() -> None:
     row(
         "Cut and draw 1,000,000 leaves",
@@ -203,9 +211,9 @@ def _pictures() -> None:
         _draw,
         patience=0,
     )
-    for metric in ("euclidean", "correlation"):
+    for metric, beside in (("euclidean", ()), ("correlation", ("seaborn", _clustermap))):
         title = f"Cluster and draw a heatmap of 20,000 x 200, {metric}"
-        row(title, _genes, partial(_heatmap, metric=metric), compiles=True, patience=0)
+        row(title, _genes, partial(_heatmap, metric=metric), *beside, compiles=True, patience=0)
     for metric in ("spearman", "abs-correlation", "abs-spearman"):
         ours, theirs = (partial(_tree, metric=each) for each in (metric, "correlation"))
         row(f"20,000 x 200, {metric}", _genes, ours, "its correlation", theirs, compiles=True)

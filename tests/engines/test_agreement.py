@@ -14,6 +14,7 @@ from agglo.core.runtime.job import Job
 from agglo.engines.plan import USUAL, Route, Sizes, plan
 from agglo.engines.problem import Problem
 from agglo.engines.scans.gemm import axes
+from agglo.engines.scans.pairs import PairScan
 from agglo.rules.linkages import LINKAGES
 
 SHAPES = [shapes.noise, shapes.grid, shapes.duplicates, shapes.hub, shapes.growing_gaps]
@@ -254,6 +255,21 @@ def test_the_kdtree_takes_its_widest_rows(linkage):
     rows = shapes.tight_and_far(np.random.default_rng(0), 300, USUAL.searched_columns)
     expected = cluster_with("matrix", rows, linkage=linkage).to_scipy()
     assert_same_tree(cluster_with("kdtree", rows, linkage=linkage), expected)
+
+
+@pytest.mark.parametrize("linkage", ["complete", "average", "weighted", "ward"])
+@pytest.mark.parametrize("shape", [shapes.noise, shapes.grid], ids=lambda f: f.__name__)
+def test_renewing_all_lists_and_an_early_handover_spare_scans(linkage, shape, monkeypatch):
+    rows, scans, refill = shape(np.random.default_rng(0), 2000, 30), [], PairScan.refill
+    monkeypatch.setattr(PairScan, "refill", lambda *given: scans.append(refill(*given)))
+    expected, counts = cluster_with("matrix", rows, linkage=linkage).to_scipy(), []
+    for share, early in ((1, 1), (0.2, 1), (0.2, 20)):
+        sizes = {"list_length": 4, "tile_side": 128, "handover": 100}
+        sizes |= {"full_rescan_share": share, "early_handover": early}
+        assert_same_tree(cluster_with("gram", rows, sizes=sizes, linkage=linkage), expected)
+        counts.append(len(scans))
+        scans.clear()
+    assert counts[0] >= counts[1] > counts[2]
 
 
 @pytest.mark.parametrize("gaps", [1, 40, 1500, 6000])

@@ -69,6 +69,8 @@ def cluster_with(name, rows=None, list_length=None, sizes=None, exact_rows=4, **
     sizes = (TINY | {"list_length": list_length} if list_length else {}) | (sizes or {})
     if name in ("gemm", "sieve", "axes", "inverted", "cells") and (list_length or 0) > 1:
         sizes = {"round_clusters": 3 * problem.linkage.reducible} | sizes
+    if list_length in (2, 4):  # The pairs scan then renews all lists at every chance, or never.
+        sizes = {"full_rescan_share": float(list_length == 4)} | sizes
     if name == "axes":
         sizes = {"axes": problem.source.width // 2} | sizes
     if name in ("sieve", "axes"):

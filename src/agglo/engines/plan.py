@@ -95,11 +95,15 @@ class Sizes(NamedTuple):
     handover: int = 0
     """At this many clusters, or at n / 2 if that is fewer, the matrix algorithm takes over; or
     from an approximate scan, the exact one."""
+    early_handover: float = 1
+    """It does at this multiple of them too, if a large batch would have to be scanned first."""
     round_clusters: int = 0
     """Down to this many clusters, all mutual pairs merge at once. 0 leaves them all to chains."""
     memos: int = 0
     memo_members: int = 24
     """How many clusters keep a memo; and the least members for that. Fewer are cheap to scan."""
+    full_rescan_share: float = 0.2
+    """Once the spent lists hold this share of the points, the pairs scan renews all lists."""
     tile_side: int = 512
     rescan_cells: int = 1 << 18
     """The side of a square tile of pairs, and the cells of an oblong one."""
@@ -155,7 +159,7 @@ WIDEST_CODES = 1 << 15
 SIZES = {
     Route.KDTREE: Sizes(list_length=4, handover=2048),
     Route.GEMM: Sizes(list_length=16),
-    Route.PAIRS: Sizes(list_length=32, handover=5600),
+    Route.PAIRS: Sizes(list_length=32, handover=5600, early_handover=1.25),
     Route.INVERTED: Sizes(list_length=32),
     Route.CELLS: Sizes(list_length=16),
 }
@@ -321,6 +325,8 @@ def _tiling(source: Source, route: Route, limits: Thresholds) -> Tiling:
 def _sizes(source: Source, linkage: Linkage, route: Route, limits: Thresholds) -> Sizes:
     sizes = SIZES.get(route, Sizes()) if linkage.needs_no_matrix else HEAP_SIZES
     if route is Route.PAIRS:
+        if source.width >= limits.gram_columns:  # Here a rescan costs more than longer lists do.
+            sizes = sizes._replace(list_length=LONGEST_LIST)
         return sizes._replace(memos=min(max(limits.memo_bytes // (8 * len(source)), 8), 256))
     if route is Route.KDTREE and linkage.spanning and source.width <= limits.fewest_columns:
         sizes = sizes._replace(list_length=3, leaf_size=12)

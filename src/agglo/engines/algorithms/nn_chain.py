@@ -64,7 +64,7 @@ class Chains(NamedTuple):
 
 
 def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int) -> Joins:
-    """Merge until one cluster is left, or at most `few`, which the caller then finishes.
+    """Merge until one cluster is left, or about `few`, which the caller then finishes.
 
     The joins name slots, and children precede parents.
     """
@@ -98,6 +98,8 @@ def agglomerate(lists: Shortlists, space: Space, scan: Scan, run: Run, few: int)
         # A scan costs less with every merge, so it waits while rounds still merge.
         is_due = scan.local or count < WORTH_WAITING or recent * PRODUCTIVE < count
         if count and is_due and merged < len(joins.low) and len(live) - merged > few:
+            if count >= WORTH_WAITING and len(live) - merged <= run.sizes.early_handover * few:
+                break
             scan.absorb(joins.take(slice(scanned_at, merged)))
             scanned_at = merged
             scan.refill(chains.pending[:count])

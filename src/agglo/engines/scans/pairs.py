@@ -6,6 +6,7 @@ from agglo.core.records import Array, Joins
 from agglo.core.runtime.forecast import FIRST_SCAN, RESCAN
 from agglo.core.runtime.job import spans
 from agglo.core.union_find import find
+from agglo.distances import Tiling
 from agglo.distances.tiles import Tiles
 from agglo.engines.run import Run
 from agglo.engines.scans import condensed
@@ -42,7 +43,8 @@ class PairScan:
             return self._tiles.tile(points[blocks[i]], blocks[j])
 
         def select(tile: Array, i: int, j: int) -> None:
-            self._select(tile, points[blocks[i]], points[blocks[j]], points, i != j)
+            down, across = points[blocks[i]], points[blocks[j]]
+            select_exact(self._lists, self._members, points, down, across, tile, i != j, True)
 
         batches = first_scan_batches(self._run, self._lists, side, len(pairs), "here")
         each_tile(self._job, pairs, batches, measure, select, FIRST_SCAN)
@@ -54,11 +56,21 @@ class PairScan:
         """The members already know."""
 
     def refill(self, pending: Array) -> None:
+        self._hand_out_memos(pending)
+        # A cluster with a memo is left out of the count: its scan makes the next ones cheap.
+        plain = pending[self._members.memo_rows[pending] == NO_MEMO]
+        share = self._members.counts[plain].sum() / len(self._points)
+        if share > self._sizes.full_rescan_share and self._run.plan.tiling is not Tiling.GIVEN:
+            self._rescan_all()
+        else:
+            self.rescan(pending)
+
+    def rescan(self, pending: Array) -> None:
+        """Measure these clusters' points against all others. No other list is touched."""
         members, job = self._members, self._job
         live = live_slots(self._lists)
         owners = np.empty(len(self._points), np.int32)
         _number_owners(self._lists.parents, live, owners)
-        self._hand_out_memos(pending)
         clear_lists(self._lists, pending)
         pending = np.sort(pending)
         most = min(max(8, TOTALS_PER_TASK // len(live)), 128)
@@ -76,15 +88,36 @@ class PairScan:
             for span in spans(len(self._points), 2 * side):
                 self._job.check()
                 tile = self._tiles.tile(pending[part], span)
-                self._select(tile, pending[part], self._points[span], groups, False)
+                down, across = pending[part], self._points[span]
+                select_exact(self._lists, self._members, groups, down, across, tile, False, True)
 
         self._job.each(work, spans(len(pending), side // 2), RESCAN)
 
     def matrix(self, clusters: Array) -> Array:
         return condensed.between_clusters(self._tiles, self._members, clusters, self._run)
 
-    def _select(self, tile: Array, down: Array, across: Array, groups: Array, both: bool) -> None:
-        select_exact(self._lists, self._members, groups, down, across, tile, both)
+    def _rescan_all(self) -> None:
+        """Renew every list. Each pair is measured once, for both of its clusters."""
+        members, live = self._members, live_slots(self._lists)
+        order, owners = condensed.grouped(members, live)
+        grouping = self._tiles.reordered(order), members.largest, members.parts[order], owners
+        runs = condensed.whole_clusters(owners, self._sizes.tile_side)
+        blocks = [slice(owners[run.start], owners[run.stop - 1] + 1) for run in runs]
+
+        def measure(i: int, j: int) -> Array:
+            down, across = live[blocks[i]], live[blocks[j]]
+            totals, starts = np.zeros((len(down), len(across))), np.empty(len(live), np.int64)
+            starts[blocks[i]] = np.arange(len(down)) * len(across) - blocks[j].start
+            condensed.fold_runs(*grouping, starts, totals.reshape(-1), self._run, runs[i], runs[j])
+            return totals + totals.T if i == j else totals
+
+        def select(totals: Array, i: int, j: int) -> None:
+            down, across = live[blocks[i]], live[blocks[j]]
+            select_exact(self._lists, members, self._points, down, across, totals, i != j, False)
+
+        clear_lists(self._lists, live)
+        pairs = BlockPairs(len(runs))
+        each_tile(self._job, pairs, [range(len(pairs))], measure, select, RESCAN)
 
     def _hand_out_memos(self, pending: Array) -> None:
         """Let the largest clusters that have been scanned hold the memos."""
@@ -120,7 +153,7 @@ class PairScan:
                     members, rows[part], places[part], self._tiles.tile(rows[part], span), folded
                 )
             _fold_columns(members, clusters, span.start, folded, owners, totals)
-        self._select(totals, clusters, live, self._points, False)
+        select_exact(self._lists, members, self._points, clusters, live, totals, False, False)
 
 
 @kernel
@@ -176,11 +209,10 @@ def select_exact(
     others: Array,
     totals: Array,
     both_ways: bool,
+    are_points: bool,
 ) -> None:
     scratch = on_stack(RUN, np.int32), on_stack(RUN, np.float64)
-    # Lists are filled both ways only between lone rows, whose value is often their distance.
-    rule = members.rule
-    as_they_are = linkages.is_spanning(rule) or (both_ways and not linkages.is_weighed(rule))
+    as_they_are = members.largest or (are_points and not linkages.is_weighed(members.rule))
     for at in range(0, len(others), RUN):
         across = look_across(lists, groups, others[at : at + RUN], both_ways, scratch)
         for i in range(len(clusters)):

@@ -166,7 +166,8 @@ def _between(shared: Shared, down: slice, across: slice, floors: Array) -> Candi
         for rows in spans(down.stop, sizes.tile_side, down.start):
             for span in spans(across.stop, sizes.tile_side, max(across.start, rows.start)):
                 tile = tiles.tile(points[rows], span)
-                select_exact(lists, members, points, points[rows], points[span], tile, rows != span)
+                sides = points[rows], points[span]
+                select_exact(lists, members, points, *sides, tile, rows != span, True)
     return candidates.listed_by(lists, listing)
 
 
@@ -185,7 +186,7 @@ def _refilled(shared: Shared, state: Shared, pending: Array) -> Candidates:
         else:
             lists = lists._replace(versions=arrays.pop("versions"), parents=arrays.pop("parents"))
             arrays |= {"unseen": arrays["heads"].copy(), "unseen_counts": arrays["counts"].copy()}
-            PairScan(shared.tiles, lists, members._replace(**arrays), run).refill(pending)
+            PairScan(shared.tiles, lists, members._replace(**arrays), run).rescan(pending)
     return candidates.listed_by(lists, pending)
 
 

@@ -325,7 +325,8 @@ def _tiling(source: Source, route: Route, limits: Thresholds) -> Tiling:
 def _sizes(source: Source, linkage: Linkage, route: Route, limits: Thresholds) -> Sizes:
     sizes = SIZES.get(route, Sizes()) if linkage.needs_no_matrix else HEAP_SIZES
     if route is Route.PAIRS:
-        if source.width >= limits.gram_columns:  # Here a rescan costs more than longer lists do.
+        # Longer lists spare scans, but more values are computed singly. On sparse rows that loses.
+        if _tiling(source, route, limits) is Tiling.GRAM:
             sizes = sizes._replace(list_length=LONGEST_LIST)
         return sizes._replace(memos=min(max(limits.memo_bytes // (8 * len(source)), 8), 256))
     if route is Route.KDTREE and linkage.spanning and source.width <= limits.fewest_columns:

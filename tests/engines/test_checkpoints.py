@@ -1,7 +1,6 @@
 import contextlib
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -80,18 +79,33 @@ def test_no_damage_gives_a_traceback_or_another_tree(tmp_path):
             assert np.array_equal(agglo.cluster(ROWS[:9], checkpoint=path).to_scipy(), expected)
 
 
-def test_the_command_resumes_after_a_real_kill(tmp_path, command):
+# The command, with a save always due. It waits after the first, however fast the machine is.
+WAITS_TO_BE_KILLED = """
+import sys
+from agglo.cli.main import main
+from agglo.core.runtime import checkpoints
+
+def save_and_wait(self, *state, save=checkpoints.Checkpoint.save):
+    save(self, *state)
+    if self.stage:
+        print("saved", flush=True)
+        sys.stdin.read()
+
+checkpoints.LEAST_SECONDS, checkpoints.SAVING_SHARE = 0, float("inf")
+checkpoints.Checkpoint.save = save_and_wait
+main()
+"""
+
+
+def test_the_command_resumes_after_a_real_kill(command):
     rows = np.random.default_rng(0).random((40_000, 24), np.float32)
     np.save("a.npy", rows)
-    script = "from agglo.core.runtime import checkpoints as c; c.LEAST_SECONDS = 0; "
-    script += "from agglo.cli.main import main; main()"
     arguments = ["cluster", "a.npy", "--k", "9", "--checkpoint", "run", "-o", "t.agglo"]
-    with subprocess.Popen([sys.executable, "-c", script, *arguments]) as process:
-        path = tmp_path / "run"
-        while process.poll() is None and not (path.exists() and path.stat().st_size > 10**6):
-            time.sleep(0.005)
+    waiting = [sys.executable, "-c", WAITS_TO_BE_KILLED, *arguments]
+    with subprocess.Popen(waiting, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().strip() == b"saved"
         process.kill()
-    with np.load(path) as saved:
+    with np.load("run") as saved:
         assert saved["about"][2].startswith("first scan")
     assert "resumed" in command(*arguments)[1]
     assert np.array_equal(agglo.load("t.agglo").tree.to_scipy(), agglo.cluster(rows).to_scipy())

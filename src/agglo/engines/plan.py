@@ -54,10 +54,10 @@ class Thresholds(NamedTuple):
     """So it does under correlation, once over this share of the rows have gaps."""
     uncompiled_rows: int = 20_000
     """Up to here a metric that is not compiled uses the matrix, for the same reason."""
-    prim_rows: tuple[tuple[int, int], ...] = ((3, 1500), (63, 6000))
+    prim_rows: tuple[tuple[int, int], ...] = ((3, 2000), (63, 6000))
     """Pairs of (columns, rows), within any of which Prim's algorithm is the quickest."""
     kdtree_columns: int = 6
-    """Up to here the k-d tree wins even on pure noise, which is its worst case."""
+    """Up to here the k-d tree wins on mixtures, and loses little on noise, its worst case."""
     spanning_kdtree_columns: int = 8
     largest_kdtree_columns: int = 3
     """The same under single linkage, and under complete."""
@@ -328,6 +328,8 @@ def _sizes(source: Source, linkage: Linkage, route: Route, limits: Thresholds) -
         # Longer lists spare scans, but more values are computed singly. On sparse rows that loses.
         if _tiling(source, route, limits) is Tiling.GRAM:
             sizes = sizes._replace(list_length=LONGEST_LIST)
+        if source.tiling is Tiling.BITS:  # Their scans are too quick to be worth a larger matrix.
+            sizes = sizes._replace(early_handover=1)
         return sizes._replace(memos=min(max(limits.memo_bytes // (8 * len(source)), 8), 256))
     if route is Route.KDTREE and linkage.spanning and source.width <= limits.fewest_columns:
         sizes = sizes._replace(list_length=3, leaf_size=12)

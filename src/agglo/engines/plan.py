@@ -57,7 +57,7 @@ class Thresholds(NamedTuple):
     prim_rows: tuple[tuple[int, int], ...] = ((3, 2000), (63, 6000))
     """Pairs of (columns, rows), within any of which Prim's algorithm is the quickest."""
     kdtree_columns: int = 6
-    """Up to here the k-d tree wins on mixtures, and loses little on noise, its worst case."""
+    """Up to here the k-d tree wins on mixtures, and takes under twice as long on pure noise."""
     spanning_kdtree_columns: int = 8
     largest_kdtree_columns: int = 3
     """The same under single linkage, and under complete."""
